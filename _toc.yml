@@ -1,6 +1,12 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Foundations
+    numbered: 1
+    chapters:
+      - file: notebooks/01_censoring_and_kaplan_meier
+      - file: notebooks/02_cox_and_the_c_index
+      - file: notebooks/03_from_tree_to_forest
   - caption: The study
     numbered: 1
     chapters:

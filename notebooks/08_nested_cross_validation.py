@@ -49,7 +49,7 @@ plt.show()
 #
 # $$
 # C = \frac{\text{usable pairs } (i, j) \text{ with } \hat T_i < \hat T_j}{\text{usable pairs}}
-# $$ (eq-concordance)
+# $$
 #
 # This is the paper's equations 3 and 4. A perfect order scores 1, and a coin 0.5. Try a crude
 # prediction: 60 months for everyone over 65, and 120 for the rest.
