@@ -11,12 +11,7 @@ from sklearn.metrics import r2_score
 
 from rtif.base import BaseForest
 from rtif.outcome import check_labels, check_numbers, check_same_rows
-from rtif.trees import out_of_bag_importance
-
-
-def bootstrap_counts(n_rows: int, rng: np.random.Generator) -> np.ndarray:
-    """Draw ``n_rows`` rows with replacement, and say how often each came up."""
-    return np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows)
+from rtif.trees import bootstrap_counts, out_of_bag_importance
 
 
 class _BootstrapForest(BaseForest):

@@ -4,10 +4,12 @@ Read it in this order:
 
 ``ranks``
     Each column becomes small whole numbers, once.
+``sampling``
+    One tree's rows, and the features that each node draws.
 ``histogram``
     One node's rows are added up by rank, with no sorting.
 ``splitting``
-    The best cut of one histogram, and the partition that it makes.
+    The best cut of those histograms, and the partition that it makes.
 ``growing``
     One tree, node by node.
 ``routing``
@@ -20,7 +22,16 @@ criterion, and a leaf's mean is a probability. ``classes`` extends it to more cl
 and ``importance`` shuffles features out of bag.
 """
 
-from rtif.trees.forest import Draw, Forest, grow_forest, out_of_bag_importance
+from rtif.trees.forest import Draw, Forest, grow_forest, out_of_bag_importance, try_settings
 from rtif.trees.ranks import MAX_RANK
+from rtif.trees.sampling import bootstrap_counts
 
-__all__ = ["MAX_RANK", "Draw", "Forest", "grow_forest", "out_of_bag_importance"]
+__all__ = [
+    "MAX_RANK",
+    "Draw",
+    "Forest",
+    "bootstrap_counts",
+    "grow_forest",
+    "out_of_bag_importance",
+    "try_settings",
+]

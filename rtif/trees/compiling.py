@@ -1,11 +1,14 @@
 """How kernels are compiled, and the processor instructions that Python lacks."""
 
+import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba import boolean, njit, uint64
+from llvmlite import ir
+from numba import boolean, njit, uint64, void
+from numba.core import event
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,7 +29,25 @@ def compiled(function: Function) -> Function:
     # Numba's cache notices an edit to a function's own file, but not to the files that
     # it calls into. A name that changes with the whole engine keeps it from going stale.
     function.__qualname__ += f"_{_ENGINE_CHECKSUM:08x}"
-    return njit(cache=True, **_OPTIONS)(function)
+    try:
+        return njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # there is nowhere to write, so each process compiles afresh
+        return njit(**_OPTIONS)(function)
+
+
+class _Announcer(event.Listener):
+    """Say why the first fit is slow. Code that is loaded from disk raises no event."""
+
+    def on_start(self, started: event.Event) -> None:
+        function = started.data["dispatcher"].py_func
+        if (function.__module__, function.__name__) == ("rtif.trees.growing", "grow_tree"):
+            print("rtif is compiling its forest engine. This takes some seconds.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def inlined(function: Function) -> Function:
@@ -56,3 +77,19 @@ def count_bits(typing_context: Any, word: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return uint64(uint64), emit
+
+
+@intrinsic
+def add_pair(typing_context: Any, into: Any, i: Any, pairs: Any, j: Any) -> Any:
+    """Do ``into[i] += pairs[j]`` in one instruction, for records of two 64-bit integers."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def address(place: int) -> Any:
+            array = context.make_array(signature.args[place])(context, builder, arguments[place])
+            record = builder.gep(array.data, [arguments[place + 1]])
+            return builder.bitcast(record, ir.VectorType(ir.IntType(64), 2).as_pointer())
+
+        total = builder.add(builder.load(address(0), align=8), builder.load(address(2), align=8))
+        builder.store(total, address(0), align=8)
+
+    return void(into, uint64, pairs, uint64), emit

@@ -1,16 +1,18 @@
 """Grow many trees on threads, and average their predictions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from rtif.trees.growing import grow_tree
+from rtif.trees.growing import MAX_SETTINGS, grow_tree
 from rtif.trees.importance import rise_in_error
-from rtif.trees.nodes import LEAF, NODE, Tree
+from rtif.trees.nodes import CLASS_LEAF, LEAF, NODE, Tree
 from rtif.trees.ranks import rank_columns
 from rtif.trees.routing import add_forest_predictions, add_predictions
 
@@ -19,6 +21,7 @@ Draw = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 # Enough rows to share the cost of visiting a node; few enough to stay in cache.
 _BLOCK_ROWS = 16_384
+_BLOCK_TREES = 250  # between chances for Ctrl-C to be noticed
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Forest:
     @property
     def n_leaves(self) -> int:
         """The number of leaves in all the trees together."""
-        return int(np.count_nonzero(self.nodes["rule"] == LEAF))
+        return int(np.isin(self.nodes["rule"], [LEAF, CLASS_LEAF]).sum())
 
     def predict(self, columns: np.ndarray, n_threads: int = 1) -> np.ndarray:
         """Give the mean of the trees' predictions; for classes, one column each."""
@@ -66,14 +69,16 @@ class Forest:
         n_rows = columns.shape[1]
         total = np.zeros((max(self.n_classes, 1), n_rows))
 
-        def add_block(rows: np.ndarray) -> None:
-            add_forest_predictions(self.nodes, self.level_sets, starts, columns, rows, total)
+        def add_block(trees: np.ndarray, rows: np.ndarray) -> None:
+            add_forest_predictions(self.nodes, self.level_sets, trees, columns, rows, total)
 
         # Threads share out rows, not trees, so each sum is always taken in one order.
         n_threads = min(n_threads, n_rows // 64 + 1)
         n_blocks = n_threads * (n_rows // (n_threads * _BLOCK_ROWS) + 1)
+        blocks = np.array_split(np.arange(n_rows), n_blocks)
         with _threads(n_threads) as map_:
-            list(map_(add_block, np.array_split(np.arange(n_rows, dtype=np.uint32), n_blocks)))
+            for trees in _batches(starts, _BLOCK_TREES):
+                list(map_(partial(add_block, trees), blocks))
         return _by_row(total)
 
 
@@ -110,35 +115,91 @@ def grow_forest(
     The forest, and each row's mean prediction by the trees that did not draw it. That
     is NaN if all did, or without `out_of_bag`.
     """
-    n_rows, n_outputs = columns.shape[1], max(n_classes, 1)
+    setting = np.array([[max_features, min_leaf]])
+    votes = _Votes(max(n_classes, 1), columns if out_of_bag else None)
+    trees = list(
+        _grow_trees(columns, is_category, draw, setting, n_trees, seed, n_threads, n_classes, votes)
+    )
+    means = _by_row(votes.means()) if out_of_bag else np.full(columns.shape[1], np.nan)
+    return Forest.from_trees(trees, n_classes), means
 
-    def grow(number: int) -> tuple[Tree, np.ndarray | None]:
+
+def try_settings(
+    columns: np.ndarray,
+    is_category: np.ndarray,
+    draw: Draw,
+    settings: Sequence[tuple[int, int]],
+    new_columns: np.ndarray | None,
+    *,
+    n_trees: int,
+    seed: int,
+    n_threads: int = 1,
+) -> np.ndarray:
+    """Give exactly what `grow_forest` would predict with each (max_features, min_leaf).
+
+    There is one row a setting, and one column a new person; or with no `new_columns`, a
+    training row out of bag. It is quicker than one forest at a time, and keeps no trees.
+    """
+    # A setting can stand in only for stricter ones, so the freest go first.
+    order = sorted(range(len(settings)), key=lambda k: (-settings[k][0], settings[k][1]))
+    means = []
+    for batch in _batches(np.array(settings)[order], MAX_SETTINGS):
+        is_new = new_columns is not None
+        votes = _Votes(len(batch), new_columns if is_new else columns, is_new)
+        for _ in _grow_trees(columns, is_category, draw, batch, n_trees, seed, n_threads, 0, votes):
+            pass
+        means.append(votes.means())
+    return np.vstack(means)[np.argsort(order)]
+
+
+class _Votes:
+    """The trees' predictions, added up while they grow: for new rows, or out of bag."""
+
+    def __init__(self, n_outputs: int, columns: np.ndarray | None, is_new: bool = False) -> None:
+        self.columns, self.is_new = columns, is_new
+        # The last row counts the trees that voted.
+        self.totals = np.zeros((n_outputs + 1, 0 if columns is None else columns.shape[1]))
+
+    def of_tree(self, tree: Tree, counts: np.ndarray) -> np.ndarray:
+        votes = np.zeros(self.totals.shape)
+        if self.columns is not None:
+            votes[-1] = is_asked = np.full(len(votes[-1]), True) if self.is_new else counts == 0
+            add_predictions(tree, self.columns, np.flatnonzero(is_asked), votes[:-1])
+        return votes
+
+    def means(self) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            return self.totals[:-1] / self.totals[-1]
+
+
+def _grow_trees(
+    columns: np.ndarray,
+    is_category: np.ndarray,
+    draw: Draw,
+    settings: np.ndarray,
+    n_trees: int,
+    seed: int,
+    n_threads: int,
+    n_classes: int,
+    votes: _Votes,
+) -> Iterator[Tree]:
+    """Yield the trees in order, and add up their votes in that order."""
+
+    def grow(number: int) -> tuple[Tree, np.ndarray]:
         rng = np.random.default_rng([seed, number])
-        counts, targets = _check_draw(*draw(rng), n_rows)
-        if n_classes and not 0 <= targets.min() <= targets.max() < n_classes:
-            raise ValueError(f"A draw's classes must be numbered from 0 to {n_classes - 1}.")
-        random_bits = rng.bit_generator.random_raw(1)[0]
-        tree = grow_tree(ranked, counts, targets, max_features, min_leaf, random_bits, n_classes)
-        if not out_of_bag:
-            return tree, None
-        votes = np.zeros((n_outputs + 1, n_rows))  # the prediction, and whether there is one
-        votes[-1] = counts == 0
-        add_predictions(tree, columns, np.flatnonzero(counts == 0).astype(np.uint32), votes[:-1])
-        return tree, votes
+        counts, targets = _check_draw(*draw(rng), columns.shape[1], n_classes)
+        root_seed = np.uint64(rng.bit_generator.random_raw())
+        tree = grow_tree(ranked, counts, targets, settings, root_seed, n_classes)
+        return tree, votes.of_tree(tree, counts)
 
     # Small trees go to the threads in batches: each hand-over makes them wait for Python.
-    size = max(min(100_000 // n_rows, n_trees // (16 * n_threads)), 1)
-    batches = [range(n_trees)[first : first + size] for first in range(0, n_trees, size)]
-    trees, all_votes = [], np.zeros((n_outputs + 1, n_rows))
+    work = columns.shape[1] * settings[:, 0].sum()
+    batches = _batches(range(n_trees), max(min(10**6 // work, n_trees // (16 * n_threads)), 1))
     with _threads(n_threads) as map_:
         ranked = rank_columns(columns, is_category, map_)
-        for tree, votes in chain.from_iterable(map_(lambda batch: [*map(grow, batch)], batches)):
-            trees.append(tree)
-            if votes is not None:
-                all_votes += votes
-
-    with np.errstate(invalid="ignore"):
-        return Forest.from_trees(trees, n_classes), _by_row(all_votes[:-1] / all_votes[-1])
+        for tree, its_votes in chain.from_iterable(map_(lambda b: [*map(grow, b)], batches)):
+            votes.totals += its_votes
+            yield tree
 
 
 def out_of_bag_importance(
@@ -173,17 +234,21 @@ def _by_row(outputs: np.ndarray) -> np.ndarray:
     return outputs[0] if len(outputs) == 1 else outputs.T
 
 
+def _batches(items: Any, size: int) -> list:
+    return [items[first : first + size] for first in range(0, len(items), size)]
+
+
 def _check_draw(
-    counts: np.ndarray, targets: np.ndarray, n_rows: int
+    counts: np.ndarray, targets: np.ndarray, n_rows: int, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Guard the compiled code, which checks nothing, against a draw of one's own."""
+    """Guard the compiled code, which checks no index, against a draw of one's own."""
     counts, targets = np.require(counts, None, ["C", "W"]), np.require(targets, float, ["C", "W"])
     if counts.shape != (n_rows,) or targets.shape != (n_rows,):
         raise ValueError(f"A draw must give {n_rows:,} counts and {n_rows:,} targets.")
-    if counts.dtype.kind not in "biu" or counts.min() < 0 or not 0 < counts.sum() < 2**31:
-        raise ValueError("A draw's counts must be whole, none negative, and sum to 1 to 2^31.")
-    if not np.abs(targets).max() < 1e290:
-        raise ValueError("A draw's targets must be finite, and small enough to add up.")
+    if counts.dtype.kind not in "biu":
+        raise ValueError("A draw's counts must be whole numbers.")
+    if n_classes and not 0 <= targets.min() <= targets.max() < n_classes:
+        raise ValueError(f"A draw's classes must be numbered from 0 to {n_classes - 1}.")
     return counts.astype(np.int64, copy=False), targets
 
 

@@ -1,25 +1,47 @@
-"""Grow one tree."""
+"""Grow one tree; or for tuning, the trees of several settings at once.
 
-import math
+A node's features depend only on its seed, and its seed only on the way down to it. So trees
+that differ in mtry or node size are the same until one must split differently, and that
+part is grown once. A FORK node marks where they part.
+"""
 
 import numpy as np
-from numba import int64, uint16, uint64
+from numba import int64, uint64
 
-from rtif.trees.classes import accumulate_classes, fill_classes, new_class_counts, write_shares
-from rtif.trees.compiling import ONE, ZERO, compiled, inlined
+from rtif.trees.classes import (
+    ClassCounts,
+    accumulate_classes,
+    fill_classes,
+    new_class_counts,
+    write_shares,
+)
+from rtif.trees.compiling import ONE, ZERO, compiled, inlined, trailing_zeros
 from rtif.trees.histogram import (
-    ONE_ROW,
-    TOTALS,
-    Sample,
+    ENOUGH_BINS,
+    MAX_SLOTS,
+    Histogram,
     accumulate,
-    draws_in,
+    clear,
     fill,
     new_histogram,
     order_by_mean,
+    words_for,
 )
-from rtif.trees.nodes import LEAF, LEVELS, NODE, SHARE, Tree
+from rtif.trees.nodes import CLASS_LEAF, FORK, LEAF, LEVELS, NODE, Tree
 from rtif.trees.ranks import RankedColumns
-from rtif.trees.splitting import NO_GAIN, Split, improve_split, partition, threshold, words_for
+from rtif.trees.sampling import (
+    Group,
+    Sample,
+    draw_feature,
+    draws_in,
+    restore_deck,
+    rows_in,
+    scramble,
+    take_sample,
+)
+from rtif.trees.splitting import NO_GAIN, Split, improve_split, partition, threshold
+
+MAX_SETTINGS = 32  # one bit each, in a leaf
 
 
 @compiled
@@ -27,134 +49,171 @@ def grow_tree(
     columns: RankedColumns,
     counts: np.ndarray,
     targets: np.ndarray,
-    max_features: int,
-    min_leaf: int,
-    random_bits: int,
+    settings: np.ndarray,
+    root_seed: int,
     n_classes: int,
 ) -> Tree:
     """Grow a tree on the rows whose count is positive, weighting each by its count.
 
-    A node is a leaf when its targets are all equal, or when none of the features
-    drawn for it can leave `min_leaf` distinct rows on both sides. With `n_classes`
-    above 0, the targets are class numbers.
+    `settings` has a row (max_features, min_leaf) for each tree wanted. A node is a leaf
+    when its targets are all equal, or when none of the features drawn for it can leave
+    `min_leaf` distinct rows on both sides. With `n_classes` above 0, the targets are
+    class numbers.
     """
-    sample, unit, root_sum, root_tally = _take_sample(counts, targets)
-    histogram = new_histogram()
-    classes = new_class_counts(targets, n_classes, int64(columns.n_ranks.max()))
-    features = np.arange(len(columns.ranks))
-    max_leaves = max(len(sample.rows) // min_leaf, 1)
-    nodes = np.empty((2 + n_classes) * max_leaves - 1, NODE)
-    level_sets = np.empty(max_leaves * _longest_level_set(columns), np.uint64)
+    sample, root, unit = take_sample(counts, targets)
+    histogram, classes = new_histogram(), new_class_counts(targets, n_classes)
+    deck = np.empty(len(columns.ranks), np.uint64)
+    max_leaves = longest_set = 0
+    for feature in range(len(deck)):
+        deck[feature] = feature
+        n_words = columns.is_category[feature] * int64(words_for(columns.n_ranks[feature]))
+        longest_set = max(longest_set, n_words)
+    for _, min_leaf in settings:
+        max_leaves += max(rows_in(root.tally) // min_leaf, 1)
+    # Each fork adds a node, and there are fewer forks than leaves.
+    nodes = np.empty((2 + n_classes) * max_leaves, NODE)
+    level_sets = np.empty(max_leaves * longest_set, np.uint64)
     n_nodes, free_word = 1, ZERO
 
-    waiting = [(0, ZERO, uint64(len(sample.rows)), root_sum, root_tally)]
+    # Each node waits with its seed, and one bit for each setting whose tree it is in.
+    waiting = [(0, root, root_seed, (ONE << uint64(len(settings))) - ONE)]
     while waiting:
-        number, start, end, total, tally = waiting.pop()
+        number, group, seed, sharers = waiting.pop()
+        max_features, min_leaf = settings[trailing_zeros(sharers)]
+        level_set = level_sets[free_word:]
+        best = Split(NO_GAIN, ZERO, ZERO, LEAF, ZERO, ZERO, 0, 0)
+        if rows_in(group.tally) >= 2 * min_leaf and not _is_pure(sample, group):
+            best = _search(
+                best,
+                columns,
+                sample,
+                group,
+                histogram,
+                classes,
+                deck,
+                seed,
+                max_features,
+                min_leaf,
+                level_set,
+            )
 
-        best = Split(NO_GAIN, ZERO, LEAF, uint16(0), uint16(0), 0, 0)
-        if end - start >= 2 * min_leaf and not _is_pure(sample, start, end):
-            one_varies = False
-            for n_drawn in range(len(features)):
-                # As in scikit-learn, go on drawing while every feature is constant.
-                if n_drawn >= max_features and one_varies:
-                    break
-                random_bits, feature = _draw_feature(features, n_drawn, random_bits)
-                n_ranks = columns.n_ranks[feature]
-                n_used = fill(histogram, columns.ranks, feature, n_ranks, sample, start, end)
-                if n_classes:
-                    fill_classes(
-                        classes, histogram, n_used, columns.ranks, feature, sample, start, end
-                    )
-                if columns.is_category[feature]:
-                    order_by_mean(histogram, n_used)
-                accumulate_classes(classes, histogram, n_used)
-                accumulate(histogram, n_used)
-                if n_used > ONE:
-                    one_varies = True
-                    best = improve_split(
-                        best,
-                        histogram,
-                        classes,
-                        n_used,
-                        columns,
-                        feature,
-                        min_leaf,
-                        level_sets,
-                        free_word,
-                    )
+        agreeing = _who_agrees(settings, sharers, best, group)
+        if agreeing != sharers:
+            fork = nodes[number]
+            fork.rule, fork.feature, fork.left, fork.value = FORK, 0, n_nodes, 0
+            waiting.append((n_nodes + 1, group, seed, sharers ^ agreeing))
+            number, n_nodes = n_nodes, n_nodes + 2
 
         node = nodes[number]
-        node.rule, node.feature, node.left = best.rule, best.feature, number
+        node.rule, node.feature, node.left = best.rule, best.feature, n_nodes
         if best.rule == LEAF and n_classes:
-            node.value, node.left = 0, n_nodes
-            for share in nodes[n_nodes : n_nodes + n_classes]:
-                share.rule, share.feature, share.left, share.value = SHARE, 0, 0, 0
-            write_shares(classes, sample, start, end, draws_in(tally), nodes, n_nodes)
+            node.rule, node.value = CLASS_LEAF, 0
+            write_shares(classes, sample, group, nodes[n_nodes : n_nodes + n_classes])
             n_nodes += n_classes
-            continue
-        if best.rule == LEAF:
-            node.value = total / draws_in(tally) * unit
-            continue
-        middle = partition(sample, start, end, columns.ranks, best, level_sets, free_word)
-        if best.rule == LEVELS:
-            node.value = free_word
-            free_word += words_for(columns.n_ranks[best.feature])
+        elif best.rule == LEAF:
+            node.value, node.feature = group.sum / draws_in(group.tally) * unit, agreeing
         else:
-            node.value = threshold(best, columns)
-        waiting.append((n_nodes + 1, middle, end, total - best.left_sum, tally - best.left_tally))
-        waiting.append((n_nodes, start, middle, best.left_sum, best.left_tally))
-        node.left = n_nodes
-        n_nodes += 2
+            left, right = partition(sample, group, columns.ranks[best.feature], best, level_set)
+            if best.rule == LEVELS:
+                node.value = free_word
+                free_word += words_for(columns.n_ranks[best.feature])
+            else:
+                node.value = threshold(best, columns)
+            waiting.append((n_nodes + 1, right, scramble(seed, -3), agreeing))
+            waiting.append((n_nodes, left, scramble(seed, -2), agreeing))
+            n_nodes += 2
 
     return Tree(nodes[:n_nodes].copy(), level_sets[:free_word].copy())
 
 
-@compiled
-def _take_sample(counts: np.ndarray, targets: np.ndarray) -> tuple[Sample, float, int, int]:
-    """Collect the drawn rows, with their targets as whole multiples of a tiny unit."""
-    rows = np.empty(len(counts), np.uint32)
-    n_rows, magnitude = 0, 0.0
-    for row in range(len(counts)):
-        rows[n_rows] = row
-        n_rows += counts[row] > 0
-        magnitude += counts[row] * abs(targets[row])
-    # The finest power of two at which no sum can overflow: about 18 digits in all.
-    unit = math.ldexp(1.0, max(math.frexp(magnitude)[1] - 62, -1022))
-
-    totals = np.empty(n_rows, TOTALS)
-    root_sum = root_tally = 0
-    for i in range(n_rows):
-        totals[i].sum = counts[rows[i]] * int64(targets[rows[i]] * (1 / unit))
-        totals[i].tally = counts[rows[i]] + ONE_ROW
-        root_sum += totals[i].sum
-        root_tally += totals[i].tally
-    return Sample(rows[:n_rows], totals), unit, root_sum, root_tally
-
-
 @inlined
-def _longest_level_set(columns: RankedColumns) -> int:
-    longest = 0
-    for feature in range(len(columns.ranks)):
+def _search(
+    best: Split,
+    columns: RankedColumns,
+    sample: Sample,
+    group: Group,
+    histogram: Histogram,
+    classes: ClassCounts,
+    deck: np.ndarray,
+    seed: int,
+    max_features: int,
+    min_leaf: int,
+    level_set: np.ndarray,
+) -> Split:
+    """Draw a node's features, and give the best split that they offer."""
+    # As in scikit-learn, go on drawing while every feature is constant.
+    first = 0
+    while first < len(deck) and _is_constant(
+        columns.ranks[draw_feature(deck, first, seed)], sample, group
+    ):
+        first += 1
+    n_drawn = min(max(max_features, first + 1), len(deck))
+    for turn in range(first + 1, n_drawn):
+        draw_feature(deck, turn, seed)
+
+    n_slots = ZERO
+    for turn in range(first, n_drawn):
+        feature, begin = deck[turn], histogram.begins[n_slots]
+        n_bins = fill(histogram, n_slots, columns, feature, sample, group)
+        if len(classes.labels):
+            fill_classes(classes, histogram, n_slots, n_bins, columns, feature, sample, group)
         if columns.is_category[feature]:
-            longest = max(longest, int64(words_for(columns.n_ranks[feature])))
-    return longest
+            n_bins = order_by_mean(histogram, begin, n_bins)
+        accumulate_classes(classes, histogram, begin, n_bins, columns.is_category[feature])
+        n_slots += ONE
+        histogram.begins[n_slots] = begin + n_bins
+        if turn + 1 == n_drawn or n_slots == MAX_SLOTS or begin + n_bins > ENOUGH_BINS:
+            accumulate(histogram, n_slots, group)
+            first_turn = uint64(turn + 1) - n_slots
+            best = improve_split(
+                best,
+                histogram,
+                classes,
+                columns,
+                deck,
+                first_turn,
+                n_slots,
+                group,
+                min_leaf,
+                level_set,
+            )
+            clear(histogram, n_slots)
+            n_slots = ZERO
+    restore_deck(deck, n_drawn)
+    return best
 
 
 @inlined
-def _is_pure(sample: Sample, start: int, end: int) -> bool:
-    totals = sample.totals
-    first_target = totals[start].sum // draws_in(totals[start].tally)
-    i = start
-    while i < end and totals[i].sum == first_target * draws_in(totals[i].tally):
+def _who_agrees(settings: np.ndarray, sharers: int, split: Split, group: Group) -> int:
+    """Give the settings that are sure to split this node as the first of them has.
+
+    They are those with no choice that it lacked, and for which its choice is allowed.
+    """
+    max_features, min_leaf = settings[trailing_zeros(sharers)]
+    smaller_side = rows_in(min(split.left_tally, group.tally - split.left_tally))
+    agreeing, others = sharers, sharers & (sharers - ONE)
+    while others:
+        other = trailing_zeros(others)
+        others &= others - ONE
+        their_features, their_leaf = settings[other]
+        has_no_more = (their_features <= max_features) & (their_leaf >= min_leaf)
+        is_allowed = (int64(split.turn) < their_features) & (their_leaf <= smaller_side)
+        agreeing ^= uint64(not (has_no_more & (is_allowed | (split.rule == LEAF)))) << other
+    return agreeing
+
+
+@inlined
+def _is_pure(sample: Sample, group: Group) -> bool:
+    totals, i = sample.totals, group.start
+    first_target = totals[i].sum // draws_in(totals[i].tally)
+    while i < group.end and totals[i].sum == first_target * draws_in(totals[i].tally):
         i += ONE
-    return i == end
+    return i == group.end
 
 
 @inlined
-def _draw_feature(features: np.ndarray, n_drawn: int, random_bits: int) -> tuple[int, int]:
-    """Take one step of a shuffle, with Knuth's 64-bit linear congruential generator."""
-    random_bits = random_bits * uint64(6364136223846793005) + uint64(1442695040888963407)
-    n_undrawn = len(features) - n_drawn
-    chosen = n_drawn + (int64(random_bits >> uint64(33)) * n_undrawn >> 31)
-    features[n_drawn], features[chosen] = features[chosen], features[n_drawn]
-    return random_bits, uint64(features[n_drawn])
+def _is_constant(ranks: np.ndarray, sample: Sample, group: Group) -> bool:
+    i = group.start + ONE
+    while i < group.end and ranks[sample.rows[i]] == ranks[sample.rows[group.start]]:
+        i += ONE
+    return i == group.end

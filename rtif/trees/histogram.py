@@ -1,167 +1,191 @@
-"""Add up one node's rows by their rank in one feature.
+"""Add up one node's rows by their rank, for several features side by side.
 
-Everything that a split needs to know about a group of rows is two whole numbers:
-
-``sum``
-    The sum of their targets, each counted as often as its row was drawn.
-``tally``
-    How many distinct rows (the high 32 bits) and how many draws (the low 32).
-
-Whole numbers add exactly, in any order, on any processor.
+Each feature takes a stretch of bins, in order of rank, and its first bin is the gaps'.
+Laid end to end, the stretches are scored in one long loop, not in many short ones.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import int32, int64, uint64
+from numba import int64, uint64
 
-from rtif.trees.compiling import ONE, ZERO, compiled, count_bits, inlined, trailing_zeros
-from rtif.trees.ranks import GAP, MAX_RANK
+from rtif.trees.compiling import (
+    ONE,
+    ZERO,
+    add_pair,
+    compiled,
+    count_bits,
+    inlined,
+    trailing_zeros,
+)
+from rtif.trees.ranks import MAX_RANK, RankedColumns
+from rtif.trees.sampling import TOTALS, Group, Sample, draws_in
 
-TOTALS = np.dtype([("sum", "i8"), ("tally", "i8")], align=True)
-ONE_ROW = 1 << 32
-
-
-class Sample(NamedTuple):
-    """The rows drawn for one tree. Each node owns a stretch of both arrays."""
-
-    rows: np.ndarray
-    totals: np.ndarray  # TOTALS of each row alone
+MAX_SLOTS = 16  # features in a histogram
+ENOUGH_BINS = 2048  # it is scored once it has this many, while they are still in cache
+MAX_BINS = ENOUGH_BINS + MAX_RANK + 1
+_SIX, _SIXTY_THREE = uint64(6), uint64(63)
 
 
 class Histogram(NamedTuple):
-    """Scratch space, made once a tree. `bins` and `marks` are zero between uses."""
+    """Scratch space, made once a tree. `bins` is zero between uses."""
 
-    bins: np.ndarray  # TOTALS by rank
-    marks: np.ndarray  # one bit a rank: is its bin in use?
-    ranks: np.ndarray  # the ranks in use, in the order that they can be cut
-    sums: np.ndarray  # running totals along `ranks`
-    tallies: np.ndarray
-    gains: np.ndarray  # of cutting after each of `ranks`
-
-
-@inlined
-def draws_in(tally: int) -> int:
-    """Give the number of draws in a tally."""
-    return int32(tally)
+    bins: np.ndarray  # TOTALS
+    begins: np.ndarray  # by slot: where its feature's bins begin
+    marks: np.ndarray  # by slot, in 64 words: one bit for each rank that has a bin
+    bins_before: np.ndarray  # by word: how many bins come before that word's
+    row_ranks: np.ndarray
+    places: np.ndarray  # by bin, for a category: its place before the levels were ordered
+    means: np.ndarray
 
 
 @compiled
 def new_histogram() -> Histogram:
     """Make empty scratch space."""
-    size = MAX_RANK + 1
     return Histogram(
-        np.zeros(size, TOTALS),
-        np.zeros(64, np.uint64),
-        np.empty(size + 4, np.uint16),  # ranks are listed four at a time
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
+        np.zeros(MAX_BINS, TOTALS),
+        np.zeros(MAX_SLOTS + 1, np.uint64),
+        np.empty((MAX_SLOTS, 64), np.uint64),
+        np.empty(64, np.uint64),
+        np.empty(MAX_RANK, np.uint16),
+        np.empty(MAX_BINS, np.uint16),
+        np.empty(MAX_BINS),
     )
+
+
+@inlined
+def is_sparse(n_ranks: int, group: Group) -> bool:
+    """Say whether so many ranks are unused that only the others should get a bin."""
+    return n_ranks > uint64(3) * (group.end - group.start)
 
 
 @inlined
 def fill(
     histogram: Histogram,
-    ranks: np.ndarray,
+    slot: int,
+    columns: RankedColumns,
     feature: int,
-    n_ranks: int,
     sample: Sample,
-    start: int,
-    end: int,
+    group: Group,
 ) -> int:
-    """Add a node's rows into the bins, list the ranks in use and give their number."""
-    bins, marks, used = histogram.bins, histogram.marks, histogram.ranks
-    rows, totals = sample
-    n_used = ZERO
+    """Add a node's rows into one feature's bins, and give the number of those bins."""
+    bins, begin, n_ranks = histogram.bins, histogram.begins[slot], columns.n_ranks[feature]
+    ranks, (rows, totals) = columns.ranks[feature], sample
+    if n_ranks <= 3:
+        _add_two_valued(bins, begin, ranks, sample, group)
+        return uint64(3)
+    if not is_sparse(n_ranks, group):
+        for i in range(group.start, group.end):
+            add_pair(bins, begin + uint64(ranks[rows[i]]), totals, i)
+        return n_ranks
 
-    if n_ranks <= end - start or n_ranks <= 3:  # looking at each bin beats marking
-        if n_ranks <= 3:
-            _add_two_valued(bins, ranks, feature, sample, start, end)
-        else:
-            for i in range(start, end):
-                _add(bins, uint64(ranks[feature, rows[i]]), totals, i)
-        for rank in range(n_ranks):
-            used[n_used] = rank
-            n_used += uint64(bins[rank].tally != 0)
-        return n_used
-
-    # Mark each bin in its word, and each word in `words`. Reading the bits from the
-    # lowest up gives the ranks in order, at a cost that shrinks with the node.
-    words = ZERO
-    for i in range(start, end):
-        rank = uint64(ranks[feature, rows[i]])
-        _add(bins, rank, totals, i)
-        marks[rank >> uint64(6)] |= ONE << (rank & uint64(63))
-        words |= ONE << (rank >> uint64(6))
-    while words:
-        word = trailing_zeros(words)
-        words &= words - ONE
-        bits, marks[word] = marks[word], ZERO
-        place, n_used = n_used, n_used + count_bits(bits)
-        while place < n_used:
-            # Four at a time saves branches; the next word overwrites any surplus.
-            for _ in range(4):
-                used[place] = word * uint64(64) + trailing_zeros(bits)
-                bits &= bits - ONE
-                place += ONE
-    return n_used
+    # Mark the ranks in use. A rank's place is then the number of marks below it.
+    marks, n_words, n_bins = histogram.marks[slot], words_for(n_ranks), ZERO
+    for word in range(n_words):
+        marks[word] = word == 0  # the gaps always get a bin
+    for i in range(group.end - group.start):
+        rank = uint64(ranks[rows[group.start + i]])
+        histogram.row_ranks[i] = rank
+        marks[rank >> _SIX] |= ONE << (rank & _SIXTY_THREE)
+    for word in range(n_words):
+        histogram.bins_before[word] = n_bins
+        n_bins += count_bits(marks[word])
+    for i in range(group.end - group.start):
+        place = sparse_place(histogram, slot, uint64(histogram.row_ranks[i]))
+        add_pair(bins, begin + place, totals, group.start + i)
+    return n_bins
 
 
 @inlined
-def _add(bins: np.ndarray, rank: int, totals: np.ndarray, i: int) -> None:
-    row_sum, row_tally = totals[i].sum, totals[i].tally
-    bins[rank].sum += row_sum
-    bins[rank].tally += row_tally
+def words_for(n_bits: int) -> int:
+    """Give the length of a bit set."""
+    return (n_bits + _SIXTY_THREE) >> _SIX
+
+
+@inlined
+def sparse_place(histogram: Histogram, slot: int, rank: int) -> int:
+    """Give a rank's place among the bins of the sparse feature that was filled last."""
+    marks_below = histogram.marks[slot, rank >> _SIX] & ((ONE << (rank & _SIXTY_THREE)) - ONE)
+    return histogram.bins_before[rank >> _SIX] + count_bits(marks_below)
+
+
+@inlined
+def rank_at(histogram: Histogram, slot: int, place: int, sparse: bool) -> int:
+    """Give the rank whose bin has this place among its feature's."""
+    if not sparse:
+        return place
+    marks, word = histogram.marks[slot], ZERO
+    while count_bits(marks[word]) <= place:
+        place -= count_bits(marks[word])
+        word += ONE
+    bits = marks[word]
+    for _ in range(place):
+        bits &= bits - ONE  # clears the lowest mark
+    return (word << _SIX) + trailing_zeros(bits)
 
 
 @inlined
 def _add_two_valued(
-    bins: np.ndarray,
-    ranks: np.ndarray,
-    feature: int,
-    sample: Sample,
-    start: int,
-    end: int,
+    bins: np.ndarray, begin: int, ranks: np.ndarray, sample: Sample, group: Group
 ) -> None:
     """Add a yes/no column in registers: in memory, each row would wait for the last."""
-    all_sum = all_tally = low_sum = low_tally = high_sum = high_tally = 0
-    for i in range(start, end):
-        rank, row = int64(ranks[feature, sample.rows[i]]), sample.totals[i]
+    low_sum = low_tally = high_sum = high_tally = 0
+    for i in range(group.start, group.end):
+        rank, row = int64(ranks[sample.rows[i]]), sample.totals[i]
         is_low, is_high = -(rank & 1), -(rank >> 1)  # masks: all ones, or all zeros
-        all_sum, all_tally = all_sum + row.sum, all_tally + row.tally
         low_sum, low_tally = low_sum + (row.sum & is_low), low_tally + (row.tally & is_low)
         high_sum, high_tally = high_sum + (row.sum & is_high), high_tally + (row.tally & is_high)
-    bins[GAP].sum = all_sum - low_sum - high_sum
-    bins[GAP].tally = all_tally - low_tally - high_tally
-    bins[1].sum, bins[1].tally = low_sum, low_tally
-    bins[2].sum, bins[2].tally = high_sum, high_tally
+    gaps, low, high = bins[begin], bins[begin + ONE], bins[begin + uint64(2)]
+    gaps.sum, gaps.tally = group.sum - low_sum - high_sum, group.tally - low_tally - high_tally
+    low.sum, low.tally, high.sum, high.tally = low_sum, low_tally, high_sum, high_tally
 
 
 @inlined
-def order_by_mean(histogram: Histogram, n_used: int) -> None:
-    """Order a category's levels by mean target: the best subset is then a cut."""
-    bins, levels, means = histogram.bins, histogram.ranks, histogram.gains
-    for i in range(n_used):
-        means[i] = bins[levels[i]].sum / draws_in(bins[levels[i]].tally)
-    stride = int64(n_used)
+def order_by_mean(histogram: Histogram, begin: int, n_bins: int) -> int:
+    """Order a category's levels by mean target, so that the best subset is a cut.
+
+    Empty bins are dropped, and the number that remain is given.
+    """
+    bins, places, means = histogram.bins[begin:], histogram.places[begin:], histogram.means
+    n_used = 0
+    for place in range(n_bins):
+        if bins[place].tally:
+            places[n_used], means[n_used] = place, bins[place].sum / draws_in(bins[place].tally)
+            _swap(bins[place], bins[n_used])
+            n_used += 1
+    stride = n_used
     while stride > 1:  # Shell's sort: in place, and quick on a few levels
         stride = max(stride // 3, 1)
-        for i in range(stride, int64(n_used)):
+        for i in range(stride, n_used):
             while i >= stride and means[i - stride] > means[i]:
                 means[i - stride], means[i] = means[i], means[i - stride]
-                levels[i - stride], levels[i] = levels[i], levels[i - stride]
+                places[i - stride], places[i] = places[i], places[i - stride]
+                _swap(bins[i - stride], bins[i])
                 i -= stride
+    return uint64(n_used)
 
 
 @inlined
-def accumulate(histogram: Histogram, n_used: int) -> None:
-    """Turn the bins into running totals, and empty them for the next feature."""
+def _swap(a: np.record, b: np.record) -> None:
+    a.sum, a.tally, b.sum, b.tally = b.sum, b.tally, a.sum, a.tally
+
+
+@inlined
+def accumulate(histogram: Histogram, n_slots: int, group: Group) -> None:
+    """Turn the bins into running totals, which start afresh at each feature."""
     bins = histogram.bins
+    for slot in range(ONE, n_slots):  # every feature's bins add up to the node's totals
+        bins[histogram.begins[slot]].sum -= group.sum
+        bins[histogram.begins[slot]].tally -= group.tally
     running_sum = running_tally = 0
-    for i in range(n_used):
-        rank = histogram.ranks[i]
-        running_sum += bins[rank].sum
-        running_tally += bins[rank].tally
-        bins[rank].sum = bins[rank].tally = 0
-        histogram.sums[i], histogram.tallies[i] = running_sum, running_tally
+    for i in range(histogram.begins[n_slots]):
+        running_sum += bins[i].sum
+        running_tally += bins[i].tally
+        bins[i].sum, bins[i].tally = running_sum, running_tally
+
+
+@inlined
+def clear(histogram: Histogram, n_slots: int) -> None:
+    """Empty the bins."""
+    for i in range(histogram.begins[n_slots]):
+        histogram.bins[i].sum = histogram.bins[i].tally = 0

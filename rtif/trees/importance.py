@@ -3,7 +3,7 @@
 import numpy as np
 
 from rtif.trees.compiling import compiled
-from rtif.trees.nodes import Tree, is_split
+from rtif.trees.nodes import LEVELS, Tree
 from rtif.trees.routing import add_predictions
 
 
@@ -14,7 +14,8 @@ def rise_in_error(
     """Give the rise in mean squared error, by feature. `truth` has one row an output."""
     is_used = np.zeros(len(columns), np.bool_)
     for node in tree.nodes:
-        is_used[node.feature] |= is_split(node.rule)
+        if node.rule <= LEVELS:
+            is_used[node.feature] = True
     rise, before = np.zeros(len(columns)), _error(tree, columns, truth)
     kept = np.empty(len(shuffle))
     for feature in range(len(columns)):
@@ -32,7 +33,7 @@ def rise_in_error(
 @compiled
 def _error(tree: Tree, columns: np.ndarray, truth: np.ndarray) -> float:
     predicted, total = np.zeros(truth.shape), 0.0
-    add_predictions(tree, columns, np.arange(truth.shape[1], dtype=np.uint32), predicted)
+    add_predictions(tree, columns, np.arange(truth.shape[1]), predicted)
     for output in range(len(truth)):
         for i in range(truth.shape[1]):
             total += (predicted[output, i] - truth[output, i]) ** 2

@@ -7,15 +7,15 @@ from numba import uint64
 
 from rtif.trees.compiling import ONE, inlined
 
-# A node's rule, and what its `value` then means.
-LEAF = 0  # the prediction; with several classes, nothing
-GAPS_LEFT = 1  # x <= value goes left, and so does a missing x
-GAPS_RIGHT = 2  # x <= value goes left; a missing x goes right
-LEVELS = 3  # where, in `level_sets`, the set of levels that go left begins
-SHARE = 4  # one class's share of a leaf
+# A node's rule, and what its fields then mean. The right child is just after the left one.
+GAPS_LEFT = 0  # x <= value goes left, and so does a missing x
+GAPS_RIGHT = 1  # x <= value goes left; a missing x goes right
+LEVELS = 2  # `value` is where, in `level_sets`, the set of levels that go left begins
+FORK = 3  # the trees of several settings part here, and every row goes both ways
+LEAF = 4  # `value` is the prediction; `feature` has a bit for each setting that it serves
+CLASS_LEAF = 5  # `left` is the first of its SHARE nodes
+SHARE = 6  # `value` is one class's share of a leaf
 
-# The right child is stored just after the left one. A leaf's `left` is where its
-# predictions begin: at itself, or at a run of SHARE nodes.
 NODE = np.dtype([("value", "f8"), ("left", "u4"), ("feature", "u4"), ("rule", "u1")])
 
 
@@ -24,12 +24,6 @@ class Tree(NamedTuple):
 
     nodes: np.ndarray
     level_sets: np.ndarray
-
-
-@inlined
-def is_split(rule: int) -> bool:
-    """Say whether a node has children."""
-    return LEAF < rule < SHARE
 
 
 @inlined

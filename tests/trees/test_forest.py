@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rtif.breiman import bootstrap_counts
-from rtif.trees import grow_forest
+from rtif.trees import bootstrap_counts, grow_forest, try_settings
 
 N = 300
 COLUMNS = np.random.default_rng(0).normal(size=(4, N))
@@ -72,3 +71,39 @@ def test_more_trees_leave_the_first_ones_unchanged():
 def test_a_faulty_draw_is_refused(counts, targets, message):
     with pytest.raises(ValueError, match=message):
         grow(lambda rng: (counts, targets), n_threads=2)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_settings_grown_together_predict_exactly_as_they_do_apart(seed):
+    rng = np.random.default_rng(seed)
+    columns = rng.normal(size=(24, 900))
+    columns[:6], columns[6:9] = rng.integers(1, 9, (6, 900)), columns[6:9] > 1.2
+    columns[9:14] = 1 if seed % 2 else columns[9:14].round(1)
+    targets = (columns[0] % 2 + columns[20] + rng.normal(size=900)).round(seed % 3)
+    columns[rng.random(columns.shape) < 0.05 * (seed % 4)] = np.nan
+    train, new = columns[:, :700].copy(), columns[:, 700:].copy()
+    data = train, np.arange(24) < 4, lambda rng: (bootstrap_counts(700, rng), targets[:700])
+    # More than fit in one family, in no order, and some twice.
+    settings = list(zip(rng.integers(1, 25, 40), rng.integers(1, 12, 40), strict=True))
+
+    together = try_settings(*data, settings, new, n_trees=4, seed=seed, n_threads=1 + seed % 2)
+    out_of_bag = try_settings(*data, settings, None, n_trees=4, seed=seed)
+    for k, (max_features, min_leaf) in enumerate(settings):
+        forest, alone = grow_forest(
+            *data,
+            n_trees=4,
+            max_features=max_features,
+            min_leaf=min_leaf,
+            seed=seed,
+            out_of_bag=True,
+        )
+        assert_array_equal(together[k], forest.predict(new))
+        assert_array_equal(out_of_bag[k], alone)
+
+
+def test_the_bootstrap_draws_every_row_alike():
+    rng = np.random.default_rng(0)
+    counts = np.array([bootstrap_counts(7, rng) for _ in range(4000)])
+    assert (counts.sum(axis=1) == 7).all()
+    assert_allclose(counts.mean(axis=0), 1, atol=0.05)
+    assert_allclose((counts == 0).mean(), (6 / 7) ** 7, atol=0.01)

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from rtif.trees import MAX_RANK, grow_forest
+from rtif.trees.nodes import LEAF
 from rtif.trees.ranks import rank_columns
 from tests.trees import reference
 
@@ -164,3 +165,21 @@ def test_ranks_keep_order_and_are_shared_only_when_they_run_out(n_distinct):
     assert np.ptp(np.bincount(ranks)[1:]) <= 1
     assert (ranked.lowest[0, ranks[:-1]] <= values[:-1]).all()
     assert (values[:-1] <= ranked.highest[0, ranks[:-1]]).all()
+
+
+def test_a_child_draws_its_features_regardless_of_its_parent():
+    rng = np.random.default_rng(7)
+    X, targets = rng.normal(size=(60, 4)), rng.normal(size=60)
+    noise = [one_tree(X, targets, max_features=1, min_leaf=4, seed=s).nodes for s in range(1600)]
+    families = [nodes["feature"][:3] for nodes in noise if (nodes["rule"][:3] < LEAF).all()]
+    for one, other in ((0, 1), (0, 2), (1, 2)):
+        assert np.mean([f[one] == f[other] for f in families]) == pytest.approx(0.25, abs=0.05)
+
+
+def test_many_wide_features_fill_several_histograms():
+    rng = np.random.default_rng(8)
+    X = rng.normal(size=(2500, 40)).astype(np.float32).astype(float)
+    X[:, 10:30] = X[:, 10:30].round()
+    targets, counts = X[:, 39] + X[:, 29] + rng.normal(size=2500), rng.integers(1, 99, 2500)
+    theirs = DecisionTreeRegressor(min_samples_leaf=25).fit(X, targets, sample_weight=counts)
+    assert_allclose(predict(one_tree(X, targets, counts, min_leaf=25), X), theirs.predict(X))
