@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
+from joblib import cpu_count
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -119,12 +119,12 @@ class BaseForest(TableEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Give the mean of the trees' predictions. Columns are matched by name."""
         columns = self._tree_columns(X)
-        return self.forest_.predict(columns, effective_n_jobs(self.n_jobs))
+        return self.forest_.predict(columns, count_threads(self.n_jobs))
 
     def predict_each_tree(self, X: Any) -> np.ndarray:
         """Give one row a person and one column a tree."""
         columns = self._tree_columns(X)
-        return self.forest_.predict_each_tree(columns, effective_n_jobs(self.n_jobs))
+        return self.forest_.predict_each_tree(columns, count_threads(self.n_jobs))
 
     def _tree_columns(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "forest_")
@@ -150,7 +150,7 @@ class BaseForest(TableEstimator):
             max_features=self.max_features_,
             min_leaf=min(check_count(min_leaf, "min_samples_leaf"), columns.shape[1]),
             seed=self.seed_,
-            n_threads=effective_n_jobs(self.n_jobs),
+            n_threads=count_threads(self.n_jobs),
             out_of_bag=oob,
             n_classes=n_classes,
         )
@@ -184,6 +184,13 @@ def has_prediction(out_of_bag: np.ndarray) -> np.ndarray:
 def draw_seed(random_state: Any) -> int:
     """Turn scikit-learn's ``random_state`` into a plain seed."""
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Give the number of threads. joblib's own answer, on a cluster, is every core in it."""
+    if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
+        raise ValueError(f"n_jobs must be a count, -1 for every core, or None; not {n_jobs!r}.")
+    return max(cpu_count() + 1 + n_jobs, 1) if n_jobs and n_jobs < 0 else n_jobs or 1
 
 
 def check_count(value: Any, name: str, least: int = 1) -> int:

@@ -1,5 +1,6 @@
 """Other libraries' models, behind the same interface, so that all are judged alike."""
 
+import threading
 import warnings
 from collections.abc import Hashable
 from typing import Any, Self
@@ -20,6 +21,9 @@ from rtif.evaluation import assign_folds
 from rtif.extras import import_extra
 from rtif.messages import listing
 from rtif.outcome import Outcome
+
+# lifelines reports failure only by a warning, and threads share one list of warnings.
+_WARNINGS_LOCK = threading.Lock()
 
 
 class CoxModel(CurveEstimator):
@@ -86,7 +90,7 @@ def _lifelines_cox(Z: np.ndarray, outcome: Outcome, ridge: float) -> np.ndarray:
     # from Breslow's handling of ties to Efron's.
     start = fit_cox(Z, RiskSets(outcome), ridge).coefficients
     table = pd.DataFrame(Z).add_prefix("z").assign(time=outcome.time, event=outcome.event)
-    with warnings.catch_warnings(record=True) as caught:
+    with _WARNINGS_LOCK, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")  # its hints about rare flags do not apply under a ridge
         fitter = CoxPHFitter(penalizer=ridge / len(Z)).fit(
             table, "time", "event", initial_point=start
@@ -124,14 +128,19 @@ class BoostedCox(CurveEstimator):
         self.horizon_ = choose_horizon(self.horizon, outcome)
         columns, seed = self._learn_columns(X), draw_seed(self.random_state)
         # XGBoost marks a censored time by its sign, which a time of 0 lacks.
-        label = rankdata(outcome.time, "dense") * np.where(outcome.event, 1, -1)
+        # A censoring comes just after the events that it ties with.
+        rank = rankdata(outcome.time, "dense")
+        label = np.where(outcome.event, rank, -rank - 0.5)
         settings = {"objective": "survival:cox", "base_score": 1, "seed": seed}
         settings |= {"max_depth": self.max_depth, "eta": self.learning_rate}
         is_held = assign_folds(outcome.event, 4, seed) == 0
         if outcome.event[is_held].sum() in (0, outcome.event.sum()):
             raise ValueError("XGBoost needs at least four events, to choose its number of rounds.")
         kinds = self.encoding_.is_category
-        self.booster_ = boost(columns, kinds, label, is_held, settings, self.n_estimators)
+        # Among tied times XGBoost takes earlier rows to be riskier, so a sorted file misleads it.
+        order = np.random.default_rng(seed).permutation(len(label))
+        shuffled = columns[:, order], kinds, label[order], is_held[order]
+        self.booster_ = boost(*shuffled, settings, self.n_estimators)
         self.curves_ = HazardCurves.fit(outcome, self._risk_score(columns), self.horizon_)
         return self
 

@@ -4,12 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
 
-from rtif.base import BaseForest
+from rtif.base import BaseForest, count_threads
 from rtif.outcome import check_labels, check_numbers, check_same_rows
 from rtif.trees import bootstrap_counts, out_of_bag_importance
 
@@ -21,7 +20,7 @@ class _BootstrapForest(BaseForest):
 
         scored = self._fit_plainly(X, draw, n_classes)
         if scored is not None:
-            everyone, n_threads = np.ones(len(targets), bool), effective_n_jobs(self.n_jobs)
+            everyone, n_threads = np.ones(len(targets), bool), count_threads(self.n_jobs)
             rise = out_of_bag_importance(
                 self.forest_, self._tree_columns(X), draw, self.seed_, everyone, n_threads
             )

@@ -3,16 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
-from rtif.base import BaseForest
-from rtif.breiman import bootstrap_counts
+from rtif.base import BaseForest, count_threads
 from rtif.cox import RiskSets, fit_cox
 from rtif.curves import CurveEstimator, HazardCurves, choose_horizon
 from rtif.guide import Guide
 from rtif.outcome import Outcome
-from rtif.trees import Draw
+from rtif.trees import Draw, bootstrap_counts
 
 _EVENTS_A_LEAF = 5
 _BLEND_PRECISION = 30.0  # each weight is 0.5, give or take about 0.2, until the data say more
@@ -130,7 +128,7 @@ class ConditionalImputationForest(CurveEstimator, BaseForest):
         columns = self._tree_columns(X)
         return {
             "guide": self.guide_curves_.restricted_mean(columns[-1]),
-            "forest": self.forest_.predict(columns, effective_n_jobs(self.n_jobs)),
+            "forest": self.forest_.predict(columns, count_threads(self.n_jobs)),
         }
 
     def _tree_columns(self, X: Any) -> np.ndarray:
@@ -142,7 +140,7 @@ class ConditionalImputationForest(CurveEstimator, BaseForest):
 
     def _risk_score(self, columns: np.ndarray) -> np.ndarray:
         columns = self._with_guide(columns)
-        mean_time = self.forest_.predict(columns, effective_n_jobs(self.n_jobs))
+        mean_time = self.forest_.predict(columns, count_threads(self.n_jobs))
         return self._blended(columns[-1], self._as_score(mean_time))
 
     def _as_score(self, mean_time: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,13 @@ from sklearn.model_selection import ParameterGrid, StratifiedKFold
 
 from rtif.base import check_count, resolve_max_features
 from rtif.features import UnseenLevelWarning, as_table
-from rtif.forests import SurvivalForest
+from rtif.forests import TREE_SETTINGS, IPCWeightedForest, SurvivalForest
 from rtif.metrics import NoUsablePairsWarning, PairCounts, Ties, count_pairs
 from rtif.outcome import check_outcome, check_same_rows
 from rtif.parallel import run_tasks
 
 Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
+InnerFolds = int | Literal["oob"]
 
 #: The RTIF paper's twelve settings: node size by mtry.
 PAPER_GRID = {"min_samples_leaf": [5, 7, 10], "max_features": [4, 7, 10, 13]}
@@ -94,7 +95,7 @@ def nested_cv(
     param_grid: Grid | None = None,
     *,
     outer_folds: int = 10,
-    inner_folds: int = 5,
+    inner_folds: InnerFolds = 5,
     ties: Ties = "half",
     random_state: int = 0,
     n_jobs: int | None = None,
@@ -104,7 +105,7 @@ def nested_cv(
 
     Each outer fold is set aside in turn. The rest is split into inner folds; the
     settings with the best mean inner C are refitted on all of it, and scored once on
-    the fold that was set aside. The defaults are the RTIF paper's protocol.
+    the fold that was set aside. The default folds and grid are the RTIF paper's.
 
     Parameters
     ----------
@@ -119,7 +120,8 @@ def nested_cv(
         own node size and mtry, and ``{}`` for any other model. ``max_features`` is cut to
         the number of columns, and candidates that then coincide are fitted once.
     outer_folds, inner_folds : int
-        Folds are shuffled, and share out the events evenly.
+        Folds are shuffled, and share out the events evenly. With ``inner_folds="oob"``, RTIF
+        is tuned on its out-of-bag predictions, which takes about a quarter of the time.
     ties : {"half", "paper"}
         As in :func:`concordance_index`.
     random_state : int
@@ -187,7 +189,7 @@ class NestedPlan:
     y: pd.DataFrame
     candidates: list[dict[str, Any]]
     fold: np.ndarray
-    inner_folds: int
+    inner_folds: InnerFolds
     ties: Ties
     random_state: int
 
@@ -199,7 +201,7 @@ class NestedPlan:
         y: Any,
         param_grid: Grid,
         outer_folds: int,
-        inner_folds: int,
+        inner_folds: InnerFolds,
         ties: Ties,
         random_state: int,
     ) -> "NestedPlan":
@@ -207,7 +209,11 @@ class NestedPlan:
         outcome, table = check_outcome(y), as_table(X)
         check_same_rows(X=X, y=y)
         check_count(outer_folds, "outer_folds", least=2)
-        check_count(inner_folds, "inner_folds", least=2)
+        candidates = _distinct_candidates(estimator, param_grid, table.shape[1])
+        if inner_folds != "oob":
+            check_count(inner_folds, "inner_folds", least=2)
+        elif len(candidates) > 1:
+            _check_out_of_bag(estimator, candidates)
         check_count(random_state, "random_state", least=0)
         PairCounts(0, 0, 0).c_index(ties)  # refuse a misspelt rule before any fitting
 
@@ -221,7 +227,7 @@ class NestedPlan:
             clone(estimator).set_params(**unseeded),
             table if has_labels else table.to_numpy(),
             outcome.to_frame(table.index if has_labels else getattr(y, "index", None)),
-            _distinct_candidates(estimator, param_grid, table.shape[1]),
+            candidates,
             assign_folds(outcome.event, outer_folds, random_state),
             inner_folds,
             ties,
@@ -236,40 +242,76 @@ class NestedPlan:
         """Give the fold's result, and its model: None if it had no event to train on."""
         train, test = np.flatnonzero(self.fold != number), np.flatnonzero(self.fold == number)
         inner_scores = np.full(len(self.candidates), np.nan)
-        if len(self.candidates) > 1:
-            inner = assign_folds(self.y["event"].iloc[train], self.inner_folds, self.random_state)
-            scores = [
-                self._try(self.candidates, train[inner != k], train[inner == k])[0]
-                for k in range(self.inner_folds)
-            ]
-            inner_scores = pd.DataFrame(scores).mean().to_numpy()
+        if not self._has_events(train):
+            nothing = np.full(len(test), np.nan)
+            return FoldResult(np.nan, self.candidates[0], inner_scores, nothing), None
+        with warnings.catch_warnings():
+            # A rare level is bound to fall in a test fold alone.
+            warnings.simplefilter("ignore", UnseenLevelWarning)
+            if len(self.candidates) > 1:
+                inner_scores = self._tune(train)
+            best = self.candidates[np.nan_to_num(inner_scores, nan=-1).argmax()]
+            model = self._fit(best, train)
+            predictions = np.asarray(model.predict(self.rows(test)[0]))
+        return FoldResult(self._score(test, predictions), best, inner_scores, predictions), model
 
-        best = self.candidates[np.nan_to_num(inner_scores, nan=-1).argmax()]
-        [score], predictions, model = self._try([best], train, test)
-        return FoldResult(score, best, inner_scores, predictions), model
+    def _tune(self, train: np.ndarray) -> np.ndarray:
+        """Give each candidate's C, from the training rows alone."""
+        if self.inner_folds == "oob":
+            out_of_bag = self.estimator.predict_candidates(*self.rows(train), self.candidates)
+            is_scored = np.isfinite(out_of_bag[0])
+            return np.array([self._score(train[is_scored], row[is_scored]) for row in out_of_bag])
+        inner = assign_folds(self.y["event"].iloc[train], self.inner_folds, self.random_state)
+        scores = [self._try(train[inner != k], train[inner == k]) for k in range(self.inner_folds)]
+        return pd.DataFrame(scores).mean().to_numpy()
 
-    def _try(
-        self, candidates: list[dict[str, Any]], train: np.ndarray, test: np.ndarray
-    ) -> tuple[list[float], np.ndarray, Any]:
-        """Give each candidate's C on `test`, and the last one's predictions and model."""
-        (X_train, y_train), (X_test, y_test) = self.rows(train), self.rows(test)
-        if not y_train["event"].any():
-            return [np.nan] * len(candidates), np.full(len(test), np.nan), None
-        scores = []
-        for params in candidates:
-            model = clone(self.estimator).set_params(**clone(params, safe=False))
-            model.fit(X_train, y_train)
-            with warnings.catch_warnings():
-                # A rare level is bound to fall in a test fold alone.
-                warnings.simplefilter("ignore", UnseenLevelWarning)
-                predicted = model.predict(X_test)
-            pairs = count_pairs(y_test["time"], y_test["event"], predicted_time=predicted)
-            scores.append(pairs.c_index(self.ties))
-        return scores, np.asarray(predicted), model
+    def _try(self, train: np.ndarray, test: np.ndarray) -> list[float]:
+        """Give each candidate's C on `test`."""
+        if not self._has_events(train):
+            return [np.nan] * len(self.candidates)
+        X_test = self.rows(test)[0]
+        if _can_share_trees(self.estimator, self.candidates):
+            found = self.estimator.predict_candidates(*self.rows(train), self.candidates, X_test)
+        else:
+            found = (self._fit(params, train).predict(X_test) for params in self.candidates)
+        return [self._score(test, predictions) for predictions in found]
+
+    def _fit(self, params: dict[str, Any], train: np.ndarray) -> Any:
+        model = clone(self.estimator).set_params(**clone(params, safe=False))
+        model.fit(*self.rows(train))
+        return model
+
+    def _score(self, rows: np.ndarray, predictions: np.ndarray) -> float:
+        y = self.y.take(rows)
+        pairs = count_pairs(y["time"], y["event"], predicted_time=predictions, ties=self.ties)
+        return pairs.c_index(self.ties)
+
+    def _has_events(self, rows: np.ndarray) -> bool:
+        return self.y["event"].iloc[rows].any()
 
     def rows(self, rows: np.ndarray) -> tuple[Any, pd.DataFrame]:
         """Give `X` and `y` at these positions."""
         return self.X.take(rows, axis=0), self.y.take(rows)
+
+
+def _can_share_trees(estimator: Any, candidates: list[dict[str, Any]]) -> bool:
+    kind = type(estimator)
+    # A subclass with a fit or a predict of its own must have them called.
+    is_plain = kind.fit is SurvivalForest.fit and kind.predict is SurvivalForest.predict
+    return is_plain and all(set(params) <= TREE_SETTINGS for params in candidates)
+
+
+def _check_out_of_bag(estimator: Any, candidates: list[dict[str, Any]]) -> None:
+    if isinstance(estimator, IPCWeightedForest):
+        raise ValueError(
+            "The IPC forest draws nearly every event for every tree, so it cannot be tuned out "
+            "of bag. Give a number of inner_folds."
+        )
+    if not _can_share_trees(estimator, candidates):
+        raise ValueError(
+            "inner_folds='oob' tunes max_features and min_samples_leaf of a "
+            "RandomTargetImputationForest. For anything else, give a number of inner_folds."
+        )
 
 
 def _distinct_candidates(estimator: Any, grid: Grid, n_features: int) -> list[dict[str, Any]]:

@@ -15,8 +15,9 @@ import pandas as pd
 from rtif.assessment import assess
 from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
 from rtif.conditional import ConditionalImputationForest
-from rtif.evaluation import PAPER_GRID, Grid, NestedPlan
+from rtif.evaluation import PAPER_GRID, Grid, InnerFolds, NestedPlan
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
+from rtif.metrics import Ties
 from rtif.parallel import run_tasks
 from rtif.storage import write_text
 
@@ -33,11 +34,12 @@ class Model(NamedTuple):
 
 @dataclass(frozen=True)
 class Protocol:
-    """How every model is judged. The defaults are the RTIF paper's."""
+    """How every model is judged. The default folds are the RTIF paper's."""
 
     outer_folds: int = 10
-    inner_folds: int = 5
+    inner_folds: InnerFolds = 5
     seed: int = 0
+    ties: Ties = "half"
 
 
 PAPER_PROTOCOL = Protocol()
@@ -105,7 +107,7 @@ def run_experiment(
         try:
             for name, (estimator, grid, _) in models.items():
                 plans[outcome, name] = NestedPlan.make(
-                    estimator, X, y, grid, *folds, "half", protocol.seed
+                    estimator, X, y, grid, *folds, protocol.ties, protocol.seed
                 )
         except ValueError as error:
             raise ValueError(f"{outcome}: {error}") from None

@@ -1,15 +1,27 @@
 """The survival forests. Each says only how one tree's rows and targets are drawn."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
-from rtif.base import BaseForest, SurvivalEstimator
-from rtif.breiman import bootstrap_counts
+from rtif.base import (
+    BaseForest,
+    SurvivalEstimator,
+    check_count,
+    count_threads,
+    draw_seed,
+    resolve_max_features,
+)
 from rtif.censoring import ipc_weights, summarize_weights
+from rtif.messages import check_choice
 from rtif.metrics import concordance_index
 from rtif.outcome import Outcome
-from rtif.trees import Draw
+from rtif.trees import Draw, bootstrap_counts, try_settings
+
+#: The settings that :meth:`SurvivalForest.predict_candidates` can vary.
+TREE_SETTINGS = {"max_features", "min_samples_leaf"}
 
 
 class SurvivalForest(BaseForest, SurvivalEstimator):
@@ -43,9 +55,44 @@ class SurvivalForest(BaseForest, SurvivalEstimator):
             )
         return self
 
+    def predict_candidates(
+        self, X: Any, y: Any, candidates: Sequence[Mapping[str, Any]], X_new: Any = None
+    ) -> np.ndarray:
+        """Give what the forest would predict with each candidate's settings: one row each.
+
+        It is exactly what a ``fit`` and a ``predict`` for each would give, but the table is
+        encoded once, trees share what they have in common, and none is kept.
+
+        Parameters
+        ----------
+        candidates : list of dict
+            Values for ``max_features``, ``min_samples_leaf`` or both.
+        X_new : DataFrame or array, optional
+            Without it, the rows of ``X`` are predicted out of bag.
+        """
+        forest = clone(self)
+        outcome = forest._begin_fit(X, y)
+        columns, settings = forest._learn_columns(X), []
+        for candidate in candidates:
+            for name in candidate:
+                check_choice(name, "A candidate's setting", sorted(TREE_SETTINGS))
+            chosen = self.get_params() | dict(candidate)
+            leaf = min(check_count(chosen["min_samples_leaf"], "min_samples_leaf"), len(outcome))
+            settings.append((resolve_max_features(chosen["max_features"], len(columns)), leaf))
+        return try_settings(
+            columns,
+            forest.encoding_.is_category,
+            forest.make_draw(outcome),
+            settings,
+            None if X_new is None else forest.encoding_.encode(X_new),
+            n_trees=check_count(self.n_estimators, "n_estimators"),
+            seed=draw_seed(forest.random_state),
+            n_threads=count_threads(self.n_jobs),
+        )
+
 
 class IPCWeightedForest(SurvivalForest):
-    """The survival ensemble of Hothorn and others: the RTIF paper's baseline.
+    """The survival ensemble of Hothorn and others, as the RTIF paper describes it.
 
     Each tree draws as many rows as there are people, each with probability
     proportional to its :func:`~rtif.ipc_weights`. No censored person is ever drawn.

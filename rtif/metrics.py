@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rtif.censoring import StepCurve, censoring_survival, inverse_chance
+from rtif.messages import check_choice
 from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and_event
 from rtif.trees.compiling import compiled, inlined
 
@@ -31,8 +32,7 @@ class PairCounts(NamedTuple):
 
     def c_index(self, ties: Ties = "half") -> float:
         """Give equation 3 of the RTIF paper, or NaN if no pair is usable."""
-        if ties not in ("half", "paper"):
-            raise ValueError(f"ties must be 'half' or 'paper', not {ties!r}.")
+        check_choice(ties, "ties", ("half", "paper"))
         credit = self.concordant + (self.tied / 2 if ties == "half" else 0)
         return credit / self.usable if self.usable else np.nan
 
@@ -64,7 +64,7 @@ def concordance_index(
         Give exactly one: larger means later, or larger means sooner.
     ties : {"half", "paper"}
         A pair with equal predictions earns half a point, as in R, lifelines and
-        scikit-survival; or nothing, as in the paper.
+        scikit-survival. In the paper it earns nothing, and no pair with equal times is usable.
 
     Returns
     -------
@@ -76,7 +76,7 @@ def concordance_index(
     >>> concordance_index([1, 2, 2, 2, 3], [1, 1, 1, 0, 0], risk=[5, 4, 1, 3, 2])
     0.75
     """
-    pairs = count_pairs(time, event, predicted_time=predicted_time, risk=risk)
+    pairs = count_pairs(time, event, predicted_time=predicted_time, risk=risk, ties=ties)
     return _c_index_or_warn(pairs, ties)
 
 
@@ -86,9 +86,10 @@ def count_pairs(
     *,
     predicted_time: ArrayLike | None = None,
     risk: ArrayLike | None = None,
+    ties: Ties = "half",
 ) -> PairCounts:
     """Count the pairs behind :func:`concordance_index`, in O(n log n) time."""
-    _, counts = _pairs_by_event(time, event, predicted_time, risk)
+    _, counts = _pairs_by_event(time, event, predicted_time, risk, ties)
     return PairCounts(*counts.sum(axis=1).tolist())
 
 
@@ -116,7 +117,7 @@ def uno_concordance(
         G, from :func:`censoring_survival` with ``events_first=True``. Pass the training
         data's; by default it is estimated from these rows.
     """
-    outcome, counts = _pairs_by_event(time, event, predicted_time, risk)
+    outcome, counts = _pairs_by_event(time, event, predicted_time, risk, "half")
     G = censoring or censoring_survival(time, event, events_first=True)
     counted = counts.any(axis=0) & (outcome.time <= horizon)
     weights = inverse_chance(G.just_before(outcome.time[counted])) ** 2
@@ -135,7 +136,11 @@ def _c_index_or_warn(pairs: PairCounts, ties: Ties) -> float:
 
 
 def _pairs_by_event(
-    time: ArrayLike, event: ArrayLike, predicted_time: ArrayLike | None, risk: ArrayLike | None
+    time: ArrayLike,
+    event: ArrayLike,
+    predicted_time: ArrayLike | None,
+    risk: ArrayLike | None,
+    ties: Ties,
 ) -> tuple[Outcome, np.ndarray]:
     """Give the outcome in time order, and the three counts of pairs that each row leads."""
     given = {"predicted_time": predicted_time, "risk": risk}
@@ -153,7 +158,7 @@ def _pairs_by_event(
     order = np.argsort(outcome.time)
     rank = _dense_ranks(lateness, np.argsort(lateness))
     in_order = Outcome(outcome.time[order], outcome.event[order])
-    return in_order, _count_pairs(in_order.time, in_order.event, rank[order])
+    return in_order, _count_pairs(in_order.time, in_order.event, rank[order], ties == "half")
 
 
 @compiled
@@ -166,7 +171,9 @@ def _dense_ranks(values: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _count_pairs(time: np.ndarray, event: np.ndarray, rank: np.ndarray) -> np.ndarray:
+def _count_pairs(
+    time: np.ndarray, event: np.ndarray, rank: np.ndarray, events_first: bool
+) -> np.ndarray:
     """Walk back through time, comparing each event with everyone who outlasted it.
 
     Those people are held in a Fenwick tree, which counts the ranks below a given one
@@ -180,7 +187,7 @@ def _count_pairs(time: np.ndarray, event: np.ndarray, rank: np.ndarray) -> np.nd
         start, n_outlasting = end, len(time) - end
         while start > 0 and time[start - 1] == time[end - 1]:
             start -= 1
-            if not event[start]:  # censored at this time, so outlasting its events
+            if events_first and not event[start]:  # censored at this time, so outlasting its events
                 _insert(fenwick, n_with_rank, rank[start])
                 n_outlasting += 1
         for i in range(start, end):
@@ -192,7 +199,7 @@ def _count_pairs(time: np.ndarray, event: np.ndarray, rank: np.ndarray) -> np.nd
                 counts[0, i] = n_outlasting - discordant - tied
                 counts[1, i], counts[2, i] = discordant, tied
         for i in range(start, end):
-            if event[i]:
+            if event[i] or not events_first:
                 _insert(fenwick, n_with_rank, rank[i])
         end = start
     return counts

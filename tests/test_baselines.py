@@ -1,6 +1,7 @@
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
 from numpy.testing import assert_allclose, assert_array_equal
@@ -100,3 +101,12 @@ def test_a_missing_extra_is_named(kind, module, package, cohort, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match=f"pip install {package}"):
         kind().fit(*cohort)
+
+
+def test_xgboost_is_not_misled_by_a_sorted_file_with_tied_times():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(3000, 2)), columns=["age", "noise"]).sort_values("noise")
+    waves = np.ceil(rng.exponential(1.5 * np.exp(-0.5 * X["age"])))
+    y = pd.DataFrame({"time": np.minimum(waves, 3), "event": waves <= 3}, X.index)
+    score = BoostedCox(random_state=0).fit(X, y).predict_risk_score(X)
+    assert abs(np.polyfit(X["noise"], score, 1)[0]) < 0.05

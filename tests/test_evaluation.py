@@ -9,6 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
+import rtif
 from rtif import (
     PAPER_GRID,
     IPCWeightedForest,
@@ -16,6 +17,7 @@ from rtif import (
     assign_folds,
     nested_cv,
 )
+from rtif.datasets import simulate_cohort
 from rtif.metrics import NoUsablePairsWarning
 
 GRID = {"min_samples_leaf": [3, 30], "max_features": [1, 3]}
@@ -160,3 +162,42 @@ def test_bad_arguments_are_refused_before_fitting(spy, cohort, changes, message)
     with pytest.raises(ValueError, match=message):
         nested_cv(spy, *cohort, **QUICK | changes)
     assert not spy.calls
+
+
+class OneAtATime(rtif.RandomTargetImputationForest):
+    def fit(self, X, y):
+        return super().fit(X, y)
+
+
+def test_sharing_trees_between_candidates_changes_nothing():
+    X, y, _ = simulate_cohort(900)
+    X["site"] = np.resize(list("abcde"), len(X))
+    together, apart = (
+        rtif.nested_cv(kind(6), X, y, outer_folds=2, inner_folds=2, progress=False)
+        for kind in (rtif.RandomTargetImputationForest, OneAtATime)
+    )
+    pd.testing.assert_frame_equal(together.inner_scores, apart.inner_scores, check_exact=True)
+    pd.testing.assert_series_equal(together.predictions, apart.predictions, check_exact=True)
+
+
+def test_tuning_out_of_bag_uses_the_forests_own_score():
+    X, y, _ = simulate_cohort(900)
+    forest = rtif.RandomTargetImputationForest(40, oob_score=True, random_state=0)
+    grid = {"min_samples_leaf": [3, 60]}
+    found = rtif.nested_cv(forest, X, y, grid, outer_folds=2, inner_folds="oob", progress=False)
+    rows = found.fold != 1
+    for leaf in (3, 60):
+        alone = forest.set_params(min_samples_leaf=leaf).fit(X[rows], y[rows])
+        assert found.inner_scores.loc[leaf, 1] == alone.oob_score_
+
+
+@pytest.mark.parametrize(
+    ("estimator", "grid", "message"),
+    [
+        (rtif.IPCWeightedForest(), None, "nearly every event"),
+        (rtif.RandomTargetImputationForest(), {"n_estimators": [1, 2]}, "number of inner_folds"),
+    ],
+)
+def test_out_of_bag_tuning_is_refused_where_it_would_mislead(estimator, grid, message):
+    with pytest.raises(ValueError, match=message):
+        rtif.nested_cv(estimator, *simulate_cohort(900)[:2], grid, inner_folds="oob")

@@ -14,7 +14,11 @@ def test_Rs_value_on_lung_cancer(r_table):
     outcome = lung["time"], lung["status"] == 2
     assert count_pairs(*outcome, risk=lung["age"]) == (10_717, 8_706, 591)
     assert concordance_index(*outcome, risk=lung["age"]) == pytest.approx(0.5502398321, abs=1e-10)
-    assert concordance_index(*outcome, risk=lung["age"], ties="paper") == 10_717 / 20_014
+    time, age = lung["time"].to_numpy(), lung["age"].to_numpy()
+    usable = outcome[1].to_numpy()[:, None] & (time[:, None] < time)  # the paper's equation 4
+    assert concordance_index(*outcome, risk=age, ties="paper") == np.mean(
+        (age[:, None] > age)[usable]
+    )
 
 
 def test_Rs_values_on_veteran(r_table):
@@ -92,3 +96,9 @@ def test_Rs_values_of_unos_c(r_table):
     assert early == pytest.approx(0.7476642639, abs=1e-9)
     by_age = uno_concordance(lung["time"], lung["status"] == 2, risk=lung["age"])
     assert by_age == pytest.approx(0.5492307257, abs=1e-9)
+
+
+def test_the_papers_rule_leaves_out_pairs_with_equal_times():
+    outcome, risk = ([1, 2, 2, 2, 3], [1, 1, 1, 0, 0]), [5, 4, 1, 3, 2]
+    assert count_pairs(*outcome, risk=risk, ties="paper") == (5, 1, 0)
+    assert concordance_index(*outcome, risk=risk, ties="paper") == 5 / 6

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import effective_n_jobs
 
+from rtif.base import count_threads
 from rtif.boosting import boost, boosting_matrix
 from rtif.breiman import engine_classes
 from rtif.design import Design
 from rtif.extras import import_extra
 from rtif.messages import check_choice
 from rtif.primer.inputs import Target, Task
-from rtif.trees import MAX_RANK, grow_forest, out_of_bag_importance
+from rtif.trees import MAX_RANK, bootstrap_from, grow_forest, out_of_bag_importance
 
 _N_FOLDS = 5
 _LARGE = 1000  # rows; above this, the primer scores XGBoost on one held-out half
@@ -112,10 +112,9 @@ class ForestLearner(Learner):
         pool, (max_features, leaf) = np.repeat(np.arange(n_rows), task.counts), self.settings(task)
 
         def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-            drawn = pool[rng.integers(len(pool), size=len(pool))]
-            return np.bincount(drawn, minlength=n_rows), task.target.values
+            return bootstrap_from(pool, n_rows, rng), task.target.values
 
-        n_threads = effective_n_jobs(self.n_jobs)
+        n_threads = count_threads(self.n_jobs)
         forest, predictions = grow_forest(
             columns,
             task.is_category[task.features],
@@ -146,6 +145,7 @@ class BoostingLearner(Learner):
     n_estimators: int = 500
     max_depth: int = 3
     learning_rate: float = 0.1
+    column_share: float = 0.5  # tried at each node
 
     def fit(self, task: Task, seed: int) -> Fit:
         """Fit on the task's rows and features."""
@@ -158,6 +158,8 @@ class BoostingLearner(Learner):
         # XGBoost works in single precision, so a number is centred and scaled for it.
         centre, scale = (0, 1) if n_classes else (values.mean(), values.std())
 
+        settings = {"max_depth": self.max_depth, "eta": self.learning_rate, "seed": seed}
+        settings["colsample_bynode"] = self.column_share
         kinds = task.is_category[task.features]
         rows = np.repeat(np.arange(len(values)), task.counts)
         booster = boost(
@@ -165,7 +167,7 @@ class BoostingLearner(Learner):
             kinds,
             (values[rows] - centre) / scale,
             deal_folds(task, 5, seed)[rows] == 0,
-            objective | {"max_depth": self.max_depth, "eta": self.learning_rate, "seed": seed},
+            objective | settings,
             self.n_estimators,
         )
         gains = booster.get_score(importance_type="total_gain")
@@ -228,7 +230,8 @@ class BartLearner(Learner):
         prior = np.append(
             np.ones(len(design.numbers)), np.where(np.isnan(design.flag_values), 0.1, 1)
         )
-        # Rows are masked, not removed, so that one compilation serves every fold.
+        # Rows are masked, not removed, so that one compilation serves every fold. Their
+        # outcomes go unused, but they still count toward the ten rows that a split needs.
         model = import_extra("bartz").Bart(
             (design.matrix(task.columns) * np.isin(owners, task.features)).T.astype(np.float32),
             ((values - centre) / scale).astype(np.float32),
@@ -241,6 +244,7 @@ class BartLearner(Learner):
             n_skip=self.thin,
             num_chains=None,
             printevery=100 if self.progress else None,
+            run_mcmc_kw={"inner_loop_length": 100},  # steps between chances for Ctrl-C
             seed=seed,
         )
         return Posterior(model, design, owners, task.features, centre, scale)

@@ -5,17 +5,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from rtif.base import TableEstimator, check_count, draw_seed, has_prediction
-from rtif.breiman import as_shares, bootstrap_counts, engine_classes
+from rtif.base import TableEstimator, check_count, count_threads, draw_seed, has_prediction
+from rtif.breiman import as_shares, engine_classes
 from rtif.features import as_table
 from rtif.outcome import MAX_CLASSES
-from rtif.trees import Forest, grow_forest
+from rtif.trees import Forest, bootstrap_from, grow_forest
 
 
 class _Filler(NamedTuple):
@@ -135,7 +134,7 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         columns = np.where(gaps, self.start_[:, None], columns)
         for fillers in self.rounds_:
             for filler in fillers:
-                filler.fill(columns, gaps, effective_n_jobs(self.n_jobs))
+                filler.fill(columns, gaps, count_threads(self.n_jobs))
 
         table, names = as_table(X).copy(), self.encoding_.names
         for place, name in enumerate(names if set(names) <= set(table.columns) else table.columns):
@@ -191,12 +190,10 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         classes, observed = self.classes_[column], columns[column, rows]
         # Rows with a gap stay in, never drawn, so that the trees know every level of the others.
         targets = columns[column] if classes is None else classes.searchsorted(columns[column])
-        targets = np.where(rows, targets, 0.0)
+        targets, pool = np.where(rows, targets, 0.0), np.flatnonzero(rows)
 
         def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-            counts = np.zeros(len(rows), np.int64)
-            counts[rows] = bootstrap_counts(len(observed), rng)
-            return counts, targets
+            return bootstrap_from(pool, len(rows), rng), targets
 
         forest, out_of_bag = grow_forest(
             np.delete(columns, column, axis=0),
@@ -206,7 +203,7 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             max_features=math.isqrt(len(columns)),
             min_leaf=3 if len(observed) < 1000 else 5,
             seed=int(rng.integers(2**31)),
-            n_threads=effective_n_jobs(self.n_jobs),
+            n_threads=count_threads(self.n_jobs),
             out_of_bag=True,
             n_classes=0 if classes is None else engine_classes(len(classes)),
         )

@@ -64,6 +64,7 @@ def select_variables(
     Parameters
     ----------
     model : {"forest", "xgboost", "bart"} or Learner
+        Here ``"bart"`` has 20 trees, so that features compete. A learner is used as it is.
     alpha, n_permutations : float, int
         For BART.
     """
@@ -90,6 +91,7 @@ def score_selection(
         By fold: the ``score``, which is the AUC or for a number R², and the ``selected`` columns.
     """
     task, learner, seed = response_task(X, y, "y"), _learner(model), draw_seed(random_state)
+    predictor = choose_learner(model, progress=False)  # BART predicts with more trees
     fold, (values, n_classes), rows = deal_folds(task, 5, seed), task.target, []
     for k in tqdm(range(5), "Folds", disable=not progress):
         train = task.among(fold != k)
@@ -97,7 +99,8 @@ def score_selection(
         predictions = np.full(len(values), values[fold != k].mean())
         if selected:
             chosen = np.array(sorted(map(task.names.index, selected)))
-            predictions = learner.fit(replace(train, features=chosen), seed).predict(task.columns)
+            fit = predictor.fit(replace(train, features=chosen), seed)
+            predictions = fit.predict(task.columns)
         score = (roc_auc_score if n_classes else r2_score)(
             values[fold == k], predictions[fold == k]
         )

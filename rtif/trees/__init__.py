@@ -24,13 +24,14 @@ and ``importance`` shuffles features out of bag.
 
 from rtif.trees.forest import Draw, Forest, grow_forest, out_of_bag_importance, try_settings
 from rtif.trees.ranks import MAX_RANK
-from rtif.trees.sampling import bootstrap_counts
+from rtif.trees.sampling import bootstrap_counts, bootstrap_from
 
 __all__ = [
     "MAX_RANK",
     "Draw",
     "Forest",
     "bootstrap_counts",
+    "bootstrap_from",
     "grow_forest",
     "out_of_bag_importance",
     "try_settings",

@@ -49,14 +49,20 @@ def rows_in(tally: int) -> int:
 
 def bootstrap_counts(n_rows: int, rng: np.random.Generator) -> np.ndarray:
     """Draw ``n_rows`` rows with replacement, and say how often each came up."""
-    return _count_draws(rng.bit_generator.random_raw(n_rows // 2 + 1).view(np.uint32), n_rows)
+    return bootstrap_from(np.arange(n_rows), n_rows, rng)
+
+
+def bootstrap_from(pool: np.ndarray, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    """Do the same with only the row numbers in `pool`, which may repeat."""
+    random_bits = rng.bit_generator.random_raw(len(pool) // 2 + 1).view(np.uint32)
+    return _count_draws(random_bits, pool, n_rows)
 
 
 @compiled
-def _count_draws(random_bits: np.ndarray, n_rows: int) -> np.ndarray:
+def _count_draws(random_bits: np.ndarray, pool: np.ndarray, n_rows: int) -> np.ndarray:
     counts = np.zeros(n_rows, np.int64)
-    for bits in random_bits[:n_rows]:
-        counts[uint64(bits) * uint64(n_rows) >> uint64(32)] += 1
+    for bits in random_bits[: len(pool)]:
+        counts[uint64(pool[uint64(bits) * uint64(len(pool)) >> uint64(32)])] += 1
     return counts
 
 
