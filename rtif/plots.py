@@ -1,7 +1,7 @@
 """The book's figures, in one style. The colours are safe for colour-blind readers."""
 
 from itertools import cycle
-from typing import cast
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.typing import RcKeyType
+from matplotlib.ticker import NullFormatter
 
 #: One colour a model, throughout.
 COLOURS = {
@@ -19,13 +19,14 @@ COLOURS = {
     "Cox": "#CC79A7",
     "Survival forest": "#56B4E9",
     "XGBoost": "#D55E00",
-    "Forest": "#009E73",
+    "Forest": "#44AA99",
     "BART": "#332288",
 }
-INK, GREY = "#222222", "#8A8A8A"
+#: For whatever is not a model, such as a group of people.
+INK, GREY, WINE, OLIVE = "#222222", "#8A8A8A", "#882255", "#999933"
 _MARKERS = "soD^vP"
 
-STYLE: dict[RcKeyType, object] = {
+STYLE: dict[Any, object] = {
     "axes.prop_cycle": cycler(color=[INK, GREY, *COLOURS.values()]),
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -56,6 +57,7 @@ def timeline(y: pd.DataFrame, *, bounds: bool = False, ax: Axes | None = None) -
         ax.hlines(row[~event], time[~event], upper, COLOURS["RTIF"], lw=8, alpha=0.25, zorder=0)
         ax.plot(upper, row[~event], "|", color=COLOURS["RTIF"], ms=12, label="upper bound")
     ax.set_yticks(row, y.index)
+    ax.locator_params("x", steps=[1, 1.2, 2.4, 6, 10])  # whole years
     ax.set(xlabel="Months since baseline", xlim=(0, None), ylim=(len(y) - 0.4, -0.6))
     legend_above(ax)
     return ax
@@ -86,6 +88,13 @@ def score_plot(summary: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 def legend_above(ax: Axes, columns: int = 4) -> None:
     """Put the legend over the plot, where it hides nothing."""
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, columnspacing=1.2)
+
+
+def log_x(ax: Axes) -> None:
+    """Give the x axis a log scale, labelled 1, 10, 100."""
+    ax.set_xscale("log")
+    ax.xaxis.set_major_formatter("{x:,g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
 
 
 def interval_plot(
