@@ -1,7 +1,7 @@
 """The one place where an outcome is checked and encoded."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,21 @@ class Outcome:
         return pd.DataFrame({k: v for k, v in columns.items() if v is not None}, index=index)
 
 
+class Wording(NamedTuple):
+    """What messages call an outcome's columns, and how they say to recode its events."""
+
+    time: str = "time"
+    event: str = "event"
+    upper: str = "upper"
+    how_to_recode: str = (
+        "Name the event yourself: if 2 marks it, use y['event'] = y['event'] == 2, after "
+        "dropping rows whose status is unknown."
+    )
+
+
+_IN_PYTHON = Wording()
+
+
 def check_outcome(y: Any, *, needs_event: bool = True) -> Outcome:
     """Check ``y``, and give its columns as arrays.
 
@@ -72,32 +87,38 @@ def check_outcome(y: Any, *, needs_event: bool = True) -> Outcome:
 
 
 def check_time_and_event(
-    time: ArrayLike, event: ArrayLike, upper: ArrayLike | None = None, *, needs_event: bool = True
+    time: ArrayLike,
+    event: ArrayLike,
+    upper: ArrayLike | None = None,
+    *,
+    needs_event: bool = True,
+    words: Wording = _IN_PYTHON,
 ) -> Outcome:
     """Check an outcome that comes as separate columns."""
-    times = check_numbers(time, "time")
-    events = _check_events(_as_column(event, "event"))
+    times = check_numbers(time, words.time)
+    events = _check_events(_as_column(event, words.event), words)
     check_same_rows(time=time, event=event)
     if (times < 0).any():
         raise ValueError(
-            f"'time' is negative: {cells_where(times, times < 0)}. Time counts from the start "
-            "of follow-up; leave out people whose event came before it."
+            f"{words.time!r} is negative: {cells_where(times, times < 0)}. Time counts from the "
+            "start of follow-up; leave out people whose event came before it."
         )
     if needs_event and not events.any():
         raise ValueError(
             f"There are no events among these {len(events):,} rows, so there is nothing to "
-            "learn from. Check that 'event' is 1 for an event and 0 for a censored time."
+            f"learn from. Check that {words.event!r} is 1 for an event and 0 for a censored time."
         )
     if upper is None:
         return Outcome(times.to_numpy(), events)
 
     # A known time needs no bound, so whatever stands there is not read.
     bounds = times.to_numpy().copy()
-    bounds[~events] = check_numbers(_as_column(upper, "upper")[~events], "upper")
+    bounds[~events] = check_numbers(_as_column(upper, words.upper)[~events], words.upper)
     if (too_low := times > bounds).any():
         raise ValueError(
-            f"'upper' is below 'time' in censored {rows_where(too_low)}. It is the latest time "
-            "that may be imputed: make it at least 'time', or leave the column out."
+            f"{words.upper!r} is below {words.time!r} in censored {rows_where(too_low)}. It is the "
+            f"latest time that may be imputed: make it at least {words.time!r}, or leave the "
+            "column out."
         )
     return Outcome(times.to_numpy(), events, bounds)
 
@@ -167,11 +188,11 @@ def _as_column(values: ArrayLike, name: str) -> pd.Series:
     return pd.Series(values)
 
 
-def _check_events(column: pd.Series) -> np.ndarray:
+def _check_events(column: pd.Series, words: Wording) -> np.ndarray:
     if column.isna().any():
         raise ValueError(
-            f"'event' is missing in {rows_where(column.isna())}. Give 1 for an event and 0 "
-            "for a censored time, or leave these rows out."
+            f"{words.event!r} is missing in {rows_where(column.isna())}. Give 1 for an event and "
+            "0 for a censored time, or leave these rows out."
         )
     if is_numeric_dtype(column.dtype):
         flags = as_floats(column)
@@ -180,8 +201,7 @@ def _check_events(column: pd.Series) -> np.ndarray:
     if (is_bad := (flags != 0) & (flags != 1)).any():
         found = sorted(column.astype(object).unique(), key=str)
         raise ValueError(
-            f"'event' must be 1 for an event and 0 for a censored time, but holds "
-            f"{listing(found)} (see {rows_where(is_bad)}). Name the event yourself: if 2 marks "
-            "it, use y['event'] = y['event'] == 2, after dropping rows whose status is unknown."
+            f"{words.event!r} must be 1 for an event and 0 for a censored time, but holds "
+            f"{listing(found)} (see {rows_where(is_bad)}). {words.how_to_recode}"
         )
     return flags.to_numpy() == 1

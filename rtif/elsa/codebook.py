@@ -6,6 +6,8 @@ from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
+from rtif.storage import SYNTHETIC_MARK
+
 DEFAULT_CODEBOOK = Path(__file__).with_name("codebook.toml")
 
 Pattern = Annotated[str, "a regular expression for a whole name"]
@@ -113,7 +115,7 @@ def load_codebook(changes: str | Path | None = None) -> Codebook:
             _merge(entries, tomllib.loads(Path(changes).read_text(encoding="utf-8-sig")))
         codebook = _build(Codebook, entries, "")
         _check_sense(codebook)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"In the codebook {changes}: {error}") from None
     return codebook
 
@@ -146,7 +148,8 @@ def _build(kind: Any, value: Any, where: str) -> Any:
     if kind == Pattern and isinstance(value, str):
         try:
             re.compile(value)
-        except re.error as error:
+            re.compile(f"(?:{value})|(?:{value})")  # as it is used: joined to others
+        except (re.error, OverflowError) as error:
             raise ValueError(
                 f"{where[:-1]}, {value!r}, is no regular expression: {error}."
             ) from None
@@ -162,12 +165,14 @@ def _check_sense(codebook: Codebook) -> None:
             raise ValueError(f"{name!r} cannot name a disease's file. Use letters and underscores.")
         if disease.list not in ("heart", "chronic"):
             raise ValueError(f"diseases.{name}.list must be 'heart' or 'chronic'.")
-    if not all(number.isdecimal() for number in codebook.waves):
+        if not re.fullmatch(r"\w*", disease.suffix + disease.letter):
+            raise ValueError(f"diseases.{name}.suffix and .letter must be parts of a column name.")
+    if not all(re.fullmatch("0|[1-9][0-9]*", number) for number in codebook.waves):
         raise ValueError("waves must be named by their numbers.")
     if str(codebook.study.baseline_wave + 1) not in codebook.waves:
         raise ValueError("study.baseline_wave must be a wave that has another after it.")
     for name, feature in codebook.features.items():
-        if feature.valid[0] > feature.valid[1]:
+        if not feature.valid[0] <= feature.valid[1]:
             raise ValueError(f"features.{name}.valid must give the lower limit first.")
-    if taken := {"idauniq", "time", "event", "upper"} & codebook.features.keys():
+    if taken := {"idauniq", "time", "event", "upper", SYNTHETIC_MARK} & codebook.features.keys():
         raise ValueError(f"a feature cannot be called {taken.pop()}.")

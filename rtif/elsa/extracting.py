@@ -1,5 +1,6 @@
 """Turn ELSA's columns, whose names change from wave to wave, into plain tables."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from rtif.elsa.codebook import Codebook, Disease, Feature, Questions, Visit, Wav
 from rtif.elsa.diagnoses import month_number
 from rtif.elsa.reading import index_by_person, matching, read_columns
 from rtif.storage import SYNTHETIC_MARK
+
+_FIELDWORK_REACH = 15  # months: no wave's fieldwork ran for more than 16
 
 
 @dataclass
@@ -62,13 +65,20 @@ class SourceFile:
                 f"{self.path.name} has no valid date in {visit.month} and {visit.year}. "
                 "If the date is in other columns, name them with --codebook."
             )
-        return month_number(year, month).where(is_valid)
+        dates = month_number(year, month).where(is_valid)
+        if n_strays := ((dates - dates.median()).abs() > _FIELDWORK_REACH).sum():
+            self.note(
+                f"{n_strays:,} visits are dated more than {_FIELDWORK_REACH} months from the "
+                "median. Check them: the last wave's latest date sets everyone's upper bound. To "
+                "blank them, narrow study.interview_years with --codebook."
+            )
+        return dates
 
 
 def read_nurse_visit(path: Path, codebook: Codebook) -> tuple[SourceFile, pd.Series, pd.DataFrame]:
     """Give the file, each visit's month number, and the features."""
     used = {name: feature for name, feature in codebook.features.items() if feature.use}
-    patterns = {name: feature.columns or name for name, feature in used.items()}
+    patterns = {name: feature.columns or re.escape(name) for name, feature in used.items()}
     source = SourceFile.read(path, codebook.nurse, list(patterns.values()), codebook)
     absent = [name for name, pattern in patterns.items() if source.columns(pattern).shape[1] == 0]
     if len(absent) == len(used):

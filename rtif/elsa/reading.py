@@ -1,22 +1,24 @@
 """Find ELSA's files in a download, and read the few columns that are needed."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from rtif.files.labelled import read_statistical
+from rtif.files import limits
+from rtif.files.delimited import read_lines
+from rtif.files.labelled import read_metadata, read_statistical
+from rtif.files.numbers import GAP_WORDS
 from rtif.messages import cells_where, listing, rows_where
 from rtif.outcome import as_floats
 
 FORMATS = ("dta", "sav", "tab")
 
-# With QUOTE_NONE a stray quotation mark in a text answer cannot swallow the next rows.
-_TAB: dict[str, Any] = {"sep": "\t", "quoting": csv.QUOTE_NONE, "encoding_errors": "replace"}
+_PADDING = ' "\n'
+_GAPS = [*GAP_WORDS, *map(str.upper, GAP_WORDS), "NaN"]
 
 
 def matching(pattern: str, names: Iterable[str]) -> list[str]:
@@ -27,7 +29,9 @@ def matching(pattern: str, names: Iterable[str]) -> list[str]:
 
 def data_files(download: Path) -> list[Path]:
     """List the Stata, SPSS and tab files at any depth of a folder."""
-    return sorted(p for p in download.rglob("*") if p.suffix[1:].lower() in FORMATS and p.is_file())
+    # macOS keeps a file's icon and tags in a hidden twin, whose name starts with "._".
+    visible = (path for path in download.rglob("[!.]*") if path.is_file())
+    return sorted(path for path in visible if path.suffix[1:].lower() in (*FORMATS, "zsav"))
 
 
 def find_files(download: Path, patterns: Mapping[str, str]) -> dict[str, Path]:
@@ -62,14 +66,9 @@ def read_columns(path: Path, patterns: Iterable[str]) -> pd.DataFrame:
     mean depends on the column.
     """
     try:
-        stored = _column_names(path)
-        plain = {name: name.strip().strip('"').lower() for name in stored}
-        wanted = set(matching("|".join(f"(?:{p})" for p in patterns), plain.values()))
-        names = [name for name in stored if plain[name] in wanted]
-        if twins := [name for name, n in Counter(map(plain.get, names)).items() if n > 1]:
-            raise ValueError(f"it has more than one column called {listing(twins)}")
-        table = _read(path, names).rename(columns=plain) if names else pd.DataFrame()
-        table.index += 1
+        limits.check_size(n_bytes=path.stat().st_size)
+        read = _read_tab if path.suffix.lower() == ".tab" else _read_statistical
+        table = read(path, patterns)
         return pd.DataFrame({name: _numbers(column) for name, column in table.items()})
     except ValueError as error:
         raise ValueError(
@@ -81,7 +80,7 @@ def read_columns(path: Path, patterns: Iterable[str]) -> pd.DataFrame:
 def index_by_person(table: pd.DataFrame, id_column: str, path: Path) -> pd.DataFrame:
     """Label rows by the person's id, which must be there and must not repeat."""
     ids = table[id_column]
-    if (is_bad := ~(ids > 0) | (ids % 1 != 0)).any():
+    if (is_bad := ~ids.between(1, 2**53) | (ids % 1 != 0)).any():
         raise ValueError(
             f"{path.name} has no valid {id_column} in {rows_where(is_bad)}. "
             "Use the file as it came in the download."
@@ -94,37 +93,53 @@ def index_by_person(table: pd.DataFrame, id_column: str, path: Path) -> pd.DataF
     return table.set_axis(pd.Index(ids, dtype="int64", name="idauniq"))
 
 
-def _column_names(path: Path) -> list[str]:
-    if path.suffix.lower() == ".tab":
-        header = pd.read_csv(path, header=None, nrows=1, dtype=str, na_filter=False, **_TAB)
-        return list(header.iloc[0])
-    return read_statistical(path, metadataonly=True)[1].column_names
+def _choose(stored: list[str], patterns: Iterable[str]) -> dict[str, str]:
+    """Give the lower-case name of each stored column that is wanted."""
+    plain = [name.strip(_PADDING).lower() for name in stored]
+    wanted = matching("|".join(f"(?:{pattern})" for pattern in patterns), plain)
+    if twins := [name for name, n in Counter(wanted).items() if n > 1]:
+        raise ValueError(f"it has more than one column called {listing(twins)}")
+    return {stored[plain.index(name)]: name for name in wanted}
 
 
-def _read(path: Path, names: list[str]) -> pd.DataFrame:
-    if path.suffix.lower() != ".tab":
-        # SPSS may declare age -7 missing. Stata's lettered gaps can simply be blank.
-        return read_statistical(path, usecols=names, user_missing=path.suffix.lower() == ".sav")[0]
-    _check_row_lengths(path)
-    table = pd.read_csv(path, usecols=names, index_col=False, dtype=str, **_TAB)
-    return table.apply(lambda column: column.str.strip(' "').replace("", None)).dropna(how="all")
+def _read_statistical(path: Path, patterns: Iterable[str]) -> pd.DataFrame:
+    if not (names := _choose(read_metadata(path).column_names, patterns)):
+        return pd.DataFrame()
+    # SPSS may declare age -7 missing. Stata's lettered gaps can simply be blank.
+    table, _ = read_statistical(path, list(names), user_missing=path.suffix.lower() != ".dta")
+    return table.rename(columns=names)
 
 
-def _check_row_lengths(path: Path) -> None:
-    """Refuse rows whose cells would land in the wrong columns, which pandas would not."""
-    with path.open("rb") as file:
-        lines = (line for line in file if line.strip())
-        n_tabs = next(lines).count(b"\t")
-        for row, line in enumerate(lines, start=1):
-            if line.rstrip().count(b"\t") > n_tabs:
-                raise ValueError(f"row {row} has more cells than there are column names")
-            if line.count(b"\t") < n_tabs and not line.endswith(b"\n"):
-                raise ValueError(f"it breaks off in row {row}")
+def _read_tab(path: Path, patterns: Iterable[str]) -> pd.DataFrame:
+    # Only numbers are kept, so the encoding of text answers does not matter. Nor do quotation
+    # marks: a stray one in a text answer must not swallow the next rows.
+    lines = (line for line in read_lines(path, None, errors="replace") if line.strip())
+    first_line = next(lines, "")
+    header = first_line.split("\t")
+    if "\0" in first_line or sum(bool(name.strip()) for name in header) < 2:
+        raise ValueError(
+            f"it should be UTF-8 text that starts with column names between tabs, but starts "
+            f"{first_line[:40]!r}"
+        )
+    names = _choose(header, patterns)
+    places = [header.index(name) for name in names]
+    rows = []
+    for number, line in enumerate(lines, start=1):
+        limits.check_size(rows=number, columns=len(places))
+        cells = line.split("\t")
+        if "".join(cells[len(header) :]).strip():
+            raise ValueError(f"row {number} has more cells than there are column names")
+        if len(cells) < len(header) and not line.endswith("\n"):
+            raise ValueError(f"it breaks off in row {number}")
+        cells += [""] * (len(header) - len(cells))  # blanks at the end of a row may be left off
+        rows.append([cells[place].strip(_PADDING) for place in places])
+    table = pd.DataFrame(rows, range(1, len(rows) + 1), list(names.values()), dtype=object)
+    return table.mask(table.isin(_GAPS)).dropna(how="all")
 
 
 def _numbers(column: pd.Series) -> pd.Series:
     numbers = as_floats(column)
-    if (is_text := numbers.isna() & column.notna()).any():
+    if (is_text := ~np.isfinite(numbers) & column.notna()).any():
         raise ValueError(
             f"{column.name} should hold numbers, but has {cells_where(column, is_text)}"
         )

@@ -1,59 +1,101 @@
-"""Decide which columns of text are numbers, and how their decimals are written."""
+"""Decide which cells of text are numbers or gaps, and how the decimals are written."""
 
 import re
+from contextlib import suppress
+from string import ascii_lowercase
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from rtif.files.cells import Cells
+from rtif.files.table import Table
 from rtif.messages import cells_where
 
-#: How Excel, R, Stata, SAS and databases write a gap, in lower case.
+#: How Excel, R, Stata, SPSS, SAS and databases write a gap, in lower case.
 GAP_WORDS = ["", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "#null!"]
+GAP_WORDS += [f".{letter}" for letter in ascii_lowercase]
+_FAILED_FORMULAS = ["#div/0!", "#name?", "#num!", "#ref!", "#value!", "#spill!", "#calc!"]
+_OTHER_MARK = {".": ",", ",": "."}
+_MINUS = "\N{MINUS SIGN}"
+_ENOUGH_TO_VOTE = 1000  # cells of one column
 
 
-def _number_pattern(decimal: str) -> str:
-    point, group = re.escape(decimal), "[ \u00a0\u202f'" + {".": ",", ",": "."}[decimal] + "]"
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
-    return rf"[-+\u2212]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
-
-
-def parse_numbers(cells: pd.DataFrame, decimal: str | None, comma_is_usual: bool) -> pd.DataFrame:
+def parse_cells(cells: Cells, decimal: str | None, *, doubt_points: bool) -> Table:
     """Blank the gaps, and turn every cell that is a number into one.
 
     A column with other text in it stays a column of objects, for the check of features to judge.
+    `doubt_points` says that, in this kind of file, 1.234 might be more than a thousand.
     """
-    distinct = {name: pd.Series(column.unique(), dtype=object) for name, column in cells.items()}
-    decimal = decimal or _find_decimal(cells, distinct, comma_is_usual)
-
-    def parse(name: str) -> pd.Series:
-        text = distinct[name]
-        is_number = text.str.fullmatch(_number_pattern(decimal))
-        digits = (
-            text[is_number]
-            .str.replace("\u2212", "-")
-            .str.replace(rf"[^-+\deE{decimal}]", "", regex=True)
-        )
-        values = text.mask(text.str.lower().isin(GAP_WORDS))
-        values[is_number] = digits.str.replace(",", ".").astype(float)
-        return cells[name].map(values.set_axis(text)).infer_objects()
-
-    return pd.DataFrame({name: parse(name) for name in cells})
+    decimal = decimal or _find_decimal(cells, doubt_points)
+    gaps, failures = pa.array(GAP_WORDS + _FAILED_FORMULAS), pa.array(_FAILED_FORMULAS)
+    index, columns, notes = pd.Index(cells.row_numbers), {}, []
+    for place, name in enumerate(cells.names):
+        text = cells.columns.pop(0).combine_chunks()  # popped, to free the text as we go
+        lower = pc.ascii_lower(text)
+        if n_failed := pc.is_in(lower, failures).true_count:
+            notes.append(f"{name!r}: {n_failed:,} spreadsheet errors, such as #REF!, are gaps.")
+        columns[place] = _parse(pc.if_else(pc.is_in(lower, gaps), None, text), decimal, name)
+    values = pd.DataFrame(columns, index, copy=False)
+    values.columns = pd.Index(cells.names)
+    return Table(values, notes=notes)
 
 
-def _find_decimal(cells: pd.DataFrame, distinct: dict[str, pd.Series], comma_is_usual: bool) -> str:
-    """Go by the cells that can be read in only one way, as 0,5 and 12.25 can."""
-    votes, doubtful = {".": 0, ",": 0}, {}
-    for name, text in distinct.items():
-        fits = {mark: text.str.fullmatch(_number_pattern(mark)) for mark in votes}
-        votes["."] += (fits["."] & ~fits[","]).sum()
-        votes[","] += (fits[","] & ~fits["."]).sum()
-        # 1,234 is always in doubt; 1.234 only in a kind of file that often has decimal commas.
-        either = fits["."] & fits[","] & text.str.contains("[.,]" if comma_is_usual else ",")
-        if either.any():
-            doubtful[name] = text[either]
-    if doubtful and not any(votes.values()):
-        name, values = next(iter(doubtful.items()))
+def _is_number(text: pa.Array, decimal: str) -> pa.Array:
+    point, group = re.escape(decimal), f"[ \u00a0\u202f'\u2019{_OTHER_MARK[decimal]}]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+)"
+    number = rf"^[-+{_MINUS}]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?$"
+    return pc.match_substring_regex(text, number).fill_null(False)
+
+
+def _parse(text: pa.Array, decimal: str, name: str) -> np.ndarray:
+    # Most columns hold plain numbers and nothing else, and need no regular expression.
+    if decimal == "." or not pc.match_substring(text, ".").true_count:
+        with suppress(pa.ArrowInvalid):
+            return _floats(text, decimal)
+
+    is_number = _is_number(text, decimal)
+    numbers, words = pc.if_else(is_number, text, None), pc.if_else(is_number, None, text)
+    # Later, 2.5 would be read as two and a half, beside a 1.234 that was read as thousands.
+    has_thousands = decimal == "," and pc.match_substring(numbers, ".").true_count
+    if has_thousands and len(strays := words.filter(_is_number(words, "."))):
         raise ValueError(
-            f"column {name!r} has {cells_where(cells[name], cells[name].isin(values))}, where the "
-            "mark could be for decimals or for thousands. Give --decimal . or --decimal ,"
+            f"column {name!r} has a decimal point in {strays[0].as_py()!r}, but the file has "
+            "decimal commas. Use one mark throughout."
+        )
+    digits = pc.replace_substring(numbers, _MINUS, "-")
+    floats = _floats(pc.replace_substring_regex(digits, rf"[^-+\deE{decimal}]", ""), decimal)
+    if words.null_count == len(words):
+        return floats
+    is_word = words.is_valid().to_numpy(zero_copy_only=False)
+    return np.where(is_word, words.to_pandas().to_numpy(object), floats)
+
+
+def _floats(text: pa.Array, decimal: str) -> np.ndarray:
+    with_points = text if decimal == "." else pc.replace_substring(text, ",", ".")
+    return with_points.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+
+
+def _find_decimal(cells: Cells, doubt_points: bool) -> str:
+    """Go by the cells that can be read in only one way, as 0,5 and 12.25 can."""
+    votes, doubts = {".": 0, ",": 0}, []
+    for name, column in zip(cells.names, cells.columns, strict=True):
+        for mark in votes:
+            marked = column.filter(pc.match_substring(column, mark))[:_ENOUGH_TO_VOTE]
+            if len(marked) == 0:
+                continue
+            marked = marked.combine_chunks()
+            by_point, by_comma = _is_number(marked, "."), _is_number(marked, ",")
+            votes["."] += pc.and_not(by_point, by_comma).true_count
+            votes[","] += pc.and_not(by_comma, by_point).true_count
+            if (mark == "," or doubt_points) and (either := pc.and_(by_point, by_comma)).true_count:
+                doubts.append((name, column, marked.filter(either)[0].as_py()))
+    if doubts and bool(votes["."]) == bool(votes[","]):
+        name, column, value = doubts[0]
+        text = pd.Series(column.to_numpy(), cells.row_numbers)
+        raise ValueError(
+            f"column {name!r} has {cells_where(text, text == value)}, where the mark could be "
+            "for decimals or for thousands. Give --decimal . or --decimal ,"
         )
     return "," if votes[","] > votes["."] else "."

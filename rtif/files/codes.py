@@ -1,0 +1,61 @@
+"""Apply the codes that a user names: those for a gap, and the one for the event."""
+
+import numpy as np
+import pandas as pd
+
+from rtif.files.table import Table, find_column, plain_name
+from rtif.messages import cells_where, listing
+from rtif.outcome import as_floats
+
+
+def blank_codes(table: Table, entries: list[str], features: list[str]) -> None:
+    """Blank each ``CODE`` in every feature and each ``COL=CODE`` in its column, and note it."""
+    for entry in entries:
+        name, _, code = entry.rpartition("=")
+        if name in ("", "<", ">"):  # as in the detection limit <=0.5
+            names, code = features, entry
+        else:
+            names = [find_column(name, table.values)]
+        n_before = table.blanked.total()
+        for name in names:
+            if (is_code := _equals(table.values[name], code)).any():
+                table.values[name] = table.values[name].mask(is_code).infer_objects()
+                table.blanked[name] += int(is_code.sum())
+        if table.blanked.total() == n_before:
+            table.notes.append(f"--missing {entry} matches no cell.")
+    table.notes += [f"{name!r}: {n:,} codes blanked." for name, n in table.blanked.items() if n]
+
+
+def flag_events(table: Table, name: str, event_value: str) -> pd.Series:
+    """Give 1 where a column has this value or label, and 0 elsewhere. Gaps stay gaps."""
+    status, labels = table.values[name].astype(object), table.labels.get(name, {})
+    in_words = status.map(lambda value: labels.get(value, value)) if labels else status
+    is_event = _equals(status, event_value) | _equals(in_words, event_value)
+    if not is_event.any():
+        found = (f"{v} ({labels[v]})" if v in labels else v for v in status.dropna().unique())
+        raise ValueError(f"No row has {event_value} in {name!r}, which holds {listing(found)}.")
+    if (is_code := ~is_event & (as_floats(status) < 0)).any():
+        raise ValueError(
+            f"{name!r} has {cells_where(status, is_code)}, which may mean unknown. "
+            "Remove those rows, or recode them as censored."
+        )
+    others = in_words[~is_event].value_counts()
+    kinds = ", ".join(f"{listing([value])} ({n:,})" for value, n in others.items())
+    table.notes.append(f"Counted as censored: {kinds or 'no one'}.")
+    return is_event.astype(float).where(status.notna())
+
+
+def _equals(column: pd.Series, typed: str) -> pd.Series:
+    """Compare with a value that was typed: as a number if it is one, or else as text."""
+    try:
+        number = float(typed)
+    except ValueError:
+        words = [] if column.dtype.kind in "iuf" else column.dropna().drop_duplicates()
+        return column.isin([word for word in words if plain_name(word) == plain_name(typed)])
+    numbers = as_floats(column).to_numpy()
+    # Stata's usual type has single precision, in which 99.9 is 99.9000015.
+    with np.errstate(over="ignore"):
+        singles = numbers.astype(np.float32)
+        if np.array_equal(singles, numbers, equal_nan=True):
+            number = float(np.float32(number))
+    return pd.Series(numbers == number, column.index)

@@ -1,0 +1,116 @@
+"""Read a text file whose cells are separated by commas, semicolons, tabs, bars or spaces."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from rtif.files import limits
+from rtif.files.cells import HEADER_WITHIN, Row, gather, is_header, named_width, no_header_error
+from rtif.files.numbers import parse_cells
+from rtif.files.table import Table
+from rtif.messages import listing
+
+_SEPARATORS = ",;\t|"
+
+
+def read_delimited(
+    path: Path, names: Sequence[str], decimal: str | None, encoding: str | None
+) -> Table:
+    """Read the table whose header holds all of `names`, with rows labelled by line number."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
+    skip, separator, header = _find_header(
+        list(islice(read_lines(path, encoding), HEADER_WITHIN)), names
+    )
+    # Counting the lines is quick, and takes no memory.
+    width, padding = named_width(header), f'{separator}" \r\n'
+    filled = (
+        1 for line in islice(read_lines(path, encoding), skip + 1, None) if line.strip(padding)
+    )
+    limits.check_size(rows=sum(islice(filled, limits.most_rows(width) + 1)), columns=width)
+
+    run_on: list[int] = []
+    rows = _rows(islice(read_lines(path, encoding), skip, None), separator, skip, run_on)
+    _, *first_rows = islice(rows, HEADER_WITHIN)
+    if _has_row_names(header, [row for _, row in first_rows if row], separator):
+        header = ["", *header]
+    cells = gather((skip + 1, header), chain(first_rows, rows))
+    # Where commas separate the cells, no one writes a thousand as 1.000.
+    table = parse_cells(cells, decimal, doubt_points=separator != ",")
+    if in_body := [number for number in run_on if number > skip + 1]:
+        table.notes.append(
+            f"A quoted cell runs on past the end of line {listing(in_body)}. "
+            "If its quotation mark is a stray one, rows have been lost."
+        )
+    return table
+
+
+def read_lines(path: Path, encoding: str | None, errors: str = "strict") -> Iterator[str]:
+    """Give a file's lines one by one, with no byte-order mark and any line ending as a newline."""
+    encoding = encoding or "utf-8"
+    try:
+        with path.open(encoding=encoding, errors=errors) as file:
+            while line := file.readline(limits.MAX_LINE + 1):
+                if len(line) > limits.MAX_LINE:
+                    raise ValueError(
+                        f"a line is beyond the limit of {limits.MAX_LINE:,} characters."
+                    )
+                yield line.removeprefix("\ufeff")
+    except LookupError:
+        raise ValueError(f"there is no encoding called {encoding!r}.") from None
+    except UnicodeError:
+        raise ValueError(
+            f"it is not {encoding} text. Save it as UTF-8, or name its encoding: --encoding cp1252 "
+            "for Excel's CSV in western Europe, or --encoding utf-16 for its Unicode Text."
+        ) from None
+
+
+def _reader(lines: Iterable[str], separator: str) -> Any:
+    if separator == " ":
+        lines = (line.rstrip() + "\n" for line in lines)  # padding is not an empty cell
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
+def _find_header(lines: list[str], names: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Give the number of lines above the header, the separator that reveals it, and its cells."""
+
+    def readings(separators: str) -> Iterator[tuple[int, str, list[str]]]:
+        for skip in range(len(lines)):
+            for separator in separators:
+                with suppress(csv.Error):
+                    yield skip, separator, next(_reader(lines[skip:], separator))
+
+    # Spaces come last, or the title "time to event" would pass for a header.
+    for skip, separator, cells in chain(readings(_SEPARATORS), readings(" ")):
+        if is_header(cells, names):
+            return skip, separator, cells
+    raise no_header_error((cells for _, _, cells in readings(_SEPARATORS)), names)
+
+
+def _rows(lines: Iterable[str], separator: str, skip: int, run_on: list[int]) -> Iterator[Row]:
+    """Split lines into numbered rows, and list in `run_on` those that take more than one line."""
+    reader, number = _reader(lines, separator), skip + 1
+    try:
+        for cells in reader:
+            if skip + reader.line_num > number:
+                run_on.append(number)
+            yield number, cells
+            number = skip + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(
+            f"a quotation mark is out of place in line {number} ({error}). "
+            'Inside a quoted cell, write it twice: "".'
+        ) from None
+
+
+def _has_row_names(header: list[str], rows: list[list[str]], separator: str) -> bool:
+    """Know R's ``write.table``, which names each row and leaves that column out of the header."""
+    return (
+        all(len(row) == len(header) + 1 for row in rows)
+        and len({row[0] for row in rows}) == len(rows)
+        and any(row[-1] for row in rows)  # or each line merely ends in a separator
+        # Among commas, a comma within a cell is the likelier cause, unless rows count from 1.
+        and (separator != "," or all(row[0] == str(n) for n, row in enumerate(rows, 1)))
+    )

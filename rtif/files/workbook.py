@@ -1,0 +1,101 @@
+"""Read the table in an Excel workbook."""
+
+import datetime as dt
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openpyxl
+
+from rtif.files import limits
+from rtif.files.cells import HEADER_WITHIN, Row, gather, is_header, named_width, no_header_error
+from rtif.files.numbers import parse_cells
+from rtif.files.table import Table, blaming_the_file, plain_name
+from rtif.messages import listing
+
+_DAMAGED = "it is damaged, has a password, or is not an .xlsx workbook"
+_DAY_ZERO = dt.datetime(1899, 12, 30)  # Excel's
+
+
+def read_workbook(
+    path: Path, names: Sequence[str], decimal: str | None, sheet_name: str | None
+) -> Table:
+    """Read the one sheet whose header holds all of `names`, with Excel's row numbers."""
+    with blaming_the_file(_DAMAGED), zipfile.ZipFile(path) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist())
+    limits.check_size(n_bytes=unpacked)
+
+    with path.open("rb") as file, warnings.catch_warnings():
+        # It warns of styles and drop-down lists that it could not write back.
+        warnings.filterwarnings("ignore", module="openpyxl")
+        with blaming_the_file(_DAMAGED):
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        sheet, header = _find_header(_sheets(book, sheet_name), names)
+        cells = gather(header, _body(sheet, header))
+    return parse_cells(cells, decimal, doubt_points=True)
+
+
+def _sheets(book: Any, name: str | None) -> list[Any]:
+    chosen = [s for s in book.worksheets if name is None or plain_name(s.title) == plain_name(name)]
+    if name is not None and not chosen:
+        raise ValueError(f"it has no sheet {name!r}, only {listing(book.sheetnames, most=40)}.")
+    return chosen
+
+
+def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    # The range that a sheet claims to use may be far too large, or too small.
+    sheet.reset_dimensions()
+    with blaming_the_file(_DAMAGED):
+        yield from sheet.iter_rows(values_only=True)
+
+
+def _find_header(sheets: list[Any], names: Sequence[str]) -> tuple[Any, Row]:
+    headers: dict[Any, Row] = {}
+    seen = []
+    for sheet in sheets:
+        for number, values in enumerate(islice(_values(sheet), HEADER_WITHIN), 1):
+            seen.append(["" if value is None else str(value) for value in values])
+            if is_header(seen[-1], names):
+                headers[sheet] = number, seen[-1]
+                break
+    if not headers:
+        raise no_header_error(seen, names)
+    if len(headers) > 1:
+        titles = listing(sheet.title for sheet in headers)
+        raise ValueError(f"the sheets {titles} could each be meant. Choose with --sheet.")
+    return headers.popitem()
+
+
+def _body(sheet: Any, header: Row) -> Iterator[Row]:
+    """Give the rows below the header, as text."""
+    width, n_cells = named_width(header[1]), 0
+    for number, values in enumerate(_values(sheet), 1):
+        n_filled = len(values) - values.count(None)
+        n_cells += max(len(values), width if n_filled else 0)
+        if n_cells > limits.MAX_CELLS or number > limits.MAX_ROWS:
+            raise ValueError(
+                f"its sheet is beyond the limit of {limits.MAX_CELLS:,} cells, counting empty ones "
+                "that have a format. Copy the rows and columns that you need to a new workbook."
+            )
+        if number > header[0] and n_filled:
+            has_more = values[width:].count(None) < len(values) - width
+            cells = [_as_text(value) for value in (values if has_more else values[:width])]
+            yield number, cells + [""] * (width - len(cells))
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float) and np.isfinite(value):
+        # 1.25 becomes 125e-2. With no mark of its own, a true number cannot sway how we read
+        # "1,250" in a cell that was typed as text.
+        whole, _, fraction = np.format_float_positional(value).partition(".")
+        return f"{whole}{fraction}e-{len(fraction)}"
+    # With a day before it, a time is known for what it is, and does not pass for a category.
+    if isinstance(value, dt.time):
+        return f"{_DAY_ZERO.date()} {value}"
+    if isinstance(value, dt.timedelta):
+        return f"{_DAY_ZERO.date()} {value.total_seconds() / 3600:g} hours"
+    return "" if value is None else str(value)
