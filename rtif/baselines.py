@@ -17,8 +17,8 @@ from rtif.boosting import boost, boosting_matrix
 from rtif.cox import RiskSets, fit_cox
 from rtif.curves import CurveEstimator, HazardCurves, check_times, choose_horizon
 from rtif.design import Design
-from rtif.evaluation import assign_folds
 from rtif.extras import import_extra
+from rtif.folds import assign_folds
 from rtif.messages import listing
 from rtif.outcome import Outcome
 

@@ -7,13 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from rtif import elsa, own_cohort
-from rtif.comparison import describe_cohort
-from rtif.elsa.codebook import DEFAULT_CODEBOOK
-from rtif.elsa.targets import Undated
-from rtif.files.cohort import find_column, read_cohort
-from rtif.study import run_study
-from rtif.tables import paper_layout, summarize_folds
+import rtif  # its parts load when they are first used, which keeps --help quick
 
 # A traceback's local variables would print participants' rows.
 app = typer.Typer(
@@ -21,6 +15,7 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
@@ -29,6 +24,10 @@ Jobs = Annotated[int, Option(help="How many folds run at once; -1 is one a core.
 CodebookFile = Annotated[
     Path | None, Option(metavar="FILE", help="Your changes to the codebook, as TOML.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the folds on this Dask cluster.")
+]
+Undated = Literal["midpoint", "censor"]
 UndatedRule = Annotated[
     Undated,
     Option(
@@ -47,7 +46,7 @@ def simulate(
     seed: Seed = 0,
 ) -> None:
     """Write a synthetic download in ELSA's layout."""
-    truth = elsa.simulate(out, format=format, dates=dates, seed=seed)
+    truth = rtif.elsa.simulate(out, format=format, dates=dates, seed=seed)
     print(f"Wrote a synthetic download, with {len(truth):,} nurse visits, to {out}.")
 
 
@@ -74,13 +73,20 @@ def study(
     quick: Annotated[bool, Option("--quick", help="Fewer trees, settings and folds.")] = False,
     codebook: CodebookFile = None,
     undated: UndatedRule = "midpoint",
+    ties: Annotated[
+        Literal["half", "paper"], Option(help="In C: half credit, or the paper's rule.")
+    ] = "half",
     seed: Seed = 0,
     jobs: Jobs = -1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run the RTIF paper's experiment. If it is stopped, run it again to resume."""
-    data = _harmonize(download or elsa.synthetic_download(), codebook, undated)
-    folds = run_study(data, out, quick=quick, seed=seed, n_jobs=jobs)
-    print(f"\nResults on {data.source}:\n{paper_layout(summarize_folds(folds)).to_string()}")
+    data = _harmonize(download or rtif.elsa.synthetic_download(), codebook, undated)
+    folds = rtif.study.run_study(
+        data, out, quick=quick, seed=seed, ties=ties, n_jobs=jobs, scheduler=scheduler
+    )
+    table = rtif.tables.paper_layout(rtif.tables.summarize_folds(folds))
+    print(f"\nResults on {data.source}:\n{table.to_string()}")
     print(f"\nWrote {out / 'results.csv'} and {out / 'report.html'}.")
 
 
@@ -113,9 +119,13 @@ def compare(
     sheet: Annotated[str | None, Option(help="Of a workbook with several tables.")] = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Compare every model on your own table."""
-    data = read_cohort(
+    from rtif.comparison import describe_cohort
+    from rtif.files.cohort import find_column
+
+    data = rtif.files.read_cohort(
         file,
         time=time,
         event=event,
@@ -132,7 +142,7 @@ def compare(
     counts, columns = describe_cohort(data.X, data.y)
     notes = [f"Note: {note}" for note in data.notes]
     print(f"{title}: {counts}", columns.to_string(), *notes, "", sep="\n", flush=True)
-    found = own_cohort.compare(
+    found = rtif.compare(
         data.X,
         data.y,
         out,
@@ -144,6 +154,7 @@ def compare(
         notes=data.notes,
         random_state=seed,
         n_jobs=jobs,
+        scheduler=scheduler,
     )
     print(f"\n{found}\n\nWrote {out / 'results.csv'} and {out / 'report.html'}.")
 
@@ -151,11 +162,13 @@ def compare(
 @app.command(name="codebook")
 def show_codebook() -> None:
     """Print the codebook: ELSA's file names, columns and codes."""
+    from rtif.elsa.codebook import DEFAULT_CODEBOOK
+
     print(DEFAULT_CODEBOOK.read_text(encoding="utf-8"), end="")
 
 
-def _harmonize(download: Path, codebook: Path | None, undated: Undated) -> elsa.Harmonized:
-    data = elsa.harmonize(download, codebook=codebook, undated=undated)
+def _harmonize(download: Path, codebook: Path | None, undated: Undated) -> "rtif.elsa.Harmonized":
+    data = rtif.elsa.harmonize(download, codebook=codebook, undated=undated)
     print(f"People in {data.source}:\n{data.flow.to_string()}\n")
     for note in data.notes:
         print(f"Note: {note}")
@@ -167,8 +180,10 @@ def main() -> None:
     """Run the command, and report bad input in one line."""
     try:
         app()
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ImportError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Use --jobs 1, or a machine with more.")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from rtif.outcome import as_floats, check_outcome, check_same_rows
 from rtif.tables import fold_interval, paired_differences, summarize_folds
 
 OURS = "Conditional forest"
+_CENSORING = "Who is censored"
 _NEEDS = {"XGBoost": "xgboost", "Survival forest": "sksurv.ensemble"}
 _AGE_NAMES = ("age", "confage")
 _FEWEST_EVENTS = 10
@@ -89,11 +89,9 @@ def compare_models(
     slow: bool,
     n_trees: int,
     protocol: Protocol,
-    checkpoints: Path | None,
-    n_jobs: int | None,
-    progress: bool,
+    **how: Any,
 ) -> Comparison:
-    """Do the work of :func:`rtif.compare`."""
+    """Do the work of :func:`rtif.compare`. `how` is passed on to `run_experiment`."""
     outcome, table = check_outcome(y), as_table(X)
     check_same_rows(X=X, y=y)
     y = outcome.to_frame(table.index)
@@ -105,27 +103,20 @@ def compare_models(
     horizon = usual_horizon(y) if horizon is None else choose_horizon(horizon, outcome)
     models, warnings = _models(table, baseline, slow, n_trees)
 
-    run: dict[str, Any] = {"checkpoints": checkpoints, "n_jobs": n_jobs}
+    if (~outcome.event).sum() >= max(0.1 * len(y), 3 * _FEWEST_EVENTS):
+        models[_CENSORING] = Model(CoxModel(), of_censoring=True)
     folds = run_experiment(
-        {"cohort": (table, y)},
-        models,
-        protocol,
-        horizons={"cohort": horizon},
-        progress=progress,
-        **run,
+        {"cohort": (table, y)}, models, protocol, horizons={"cohort": horizon}, **how
     )
     folds = folds.reindex(
         columns=folds.columns.union(["uno_c", "brier", "calibration"], sort=False)
     )
+    leaving, folds = folds[folds["model"] == _CENSORING], folds[folds["model"] != _CENSORING]
     results = _results(folds)
 
     censoring_c = np.nan
-    if (~outcome.event).sum() >= max(0.1 * len(y), 3 * _FEWEST_EVENTS):
-        leaving = {"censoring": (table, pd.DataFrame({"time": y["time"], "event": ~y["event"]}))}
-        scores = run_experiment(
-            leaving, {"Cox": Model(CoxModel())}, protocol, progress=False, **run
-        )
-        censoring_c, lower, _ = fold_interval(scores["c_index"])
+    if len(leaving):
+        censoring_c, lower, _ = fold_interval(leaving["c_index"])
         if censoring_c > CENSORING_C_LIMIT and lower > 0.5:
             warnings.append(
                 f"The features predict who is censored (C = {censoring_c:.2f}). RTIF takes "

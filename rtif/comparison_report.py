@@ -28,7 +28,7 @@ def comparison_report(
     scores = results[[]].assign(
         **{
             "Harrell's C": with_interval("c_index", "lower", "upper"),
-            "less Cox's": with_interval("vs_cox", "vs_cox_lower", "vs_cox_upper", "+"),
+            "minus Cox's": with_interval("vs_cox", "vs_cox_lower", "vs_cox_upper", "+"),
             "Uno's C": results["uno_c"].round(3),
             "Brier": results["brier"].round(4),
         }

@@ -98,16 +98,16 @@ class ConditionalImputationForest(CurveEstimator, BaseForest):
 
         # The trees must not see the held-out score: among people with equal features, it
         # differs only by their own outcomes.
-        self.guide_, held_out_score = Guide.fit(columns, is_category, risk_sets)
-        guide_score = self.guide_.score(columns)
+        self.guide_, guide_score, held_out_score = Guide.fit(columns, is_category, risk_sets)
         self.guide_curves_ = HazardCurves.fit(outcome, guide_score, self.horizon_)
         self.score_range_ = guide_score.min() - 0.5, guide_score.max() + 2
 
         self.min_samples_leaf_ = self.min_samples_leaf
         if self.min_samples_leaf == "auto":
             self.min_samples_leaf_ = round(_EVENTS_A_LEAF / outcome.event.mean())
+        columns = np.vstack([columns, guide_score])
         out_of_bag = self._grow(
-            np.vstack([columns, guide_score]),
+            columns,
             np.append(is_category, False),
             conditional_draw(outcome, self.guide_curves_, guide_score),
             self.min_samples_leaf_,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from rtif.design import row_blocks
 from rtif.outcome import Outcome
 
 _MAX_STEPS = 200
@@ -23,9 +24,11 @@ class RiskSets:
         n = len(outcome)
         self._leaving = csr_array((np.ones(n), (self.reached, np.arange(n))))
 
-    def total(self, values: np.ndarray) -> np.ndarray:
-        """Add up `values` over the people at risk, for each event time."""
-        return (self._leaving @ values)[::-1].cumsum(axis=0)[::-1][1:]
+    def total(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """Add up `values`, times any `weights`, over the people at risk at each event time."""
+        by_exit = (self._leaving if weights is None else self._leaving * weights) @ values
+        np.cumsum(by_exit[::-1], axis=0, out=by_exit[::-1])
+        return by_exit[1:]
 
     def cumulative_hazard(self, score: np.ndarray) -> np.ndarray:
         """Give Breslow's H for a score of 0: zero, then its value at each event time."""
@@ -42,31 +45,38 @@ class RiskSets:
         """Give the gradient, the information, and each person's expected number of events."""
         ratio = np.exp(score)
         expected = ratio * self.cumulative_hazard(score)[self.reached]
-        means = (
-            self.total(Z * ratio[:, None]) * (np.sqrt(self.n_events) / self.total(ratio))[:, None]
-        )
-        weighted = Z * np.sqrt(expected)[:, None]
-        return Z.T @ (self.event - expected), weighted.T @ weighted - means.T @ means, expected
+        totals, scale = self.total(Z, ratio), np.sqrt(self.n_events) / self.total(ratio)
+        information = _weighted_squares(Z, np.sqrt(expected)) - _weighted_squares(totals, scale)
+        return Z.T @ (self.event - expected), information, expected
+
+
+def _weighted_squares(matrix: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    total = np.zeros((matrix.shape[1],) * 2)
+    for rows in row_blocks(*matrix.shape):
+        scaled = matrix[rows] * scale[rows, None]
+        total += scaled.T @ scaled
+    return total
 
 
 class CoxFit(NamedTuple):
-    """The coefficients, and each person's score as if they had been left out of the fit."""
+    """The coefficients; each person's score; and that score had they been left out of the fit."""
 
     coefficients: np.ndarray
+    score: np.ndarray
     held_out_score: np.ndarray
 
 
 def fit_cox(
     Z: np.ndarray,
     risk_sets: RiskSets,
-    precision: float | Callable[[np.ndarray, np.ndarray], np.ndarray],
+    precision: float | Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
     prior_mean: float = 0.0,
 ) -> CoxFit:
     """Maximise the partial likelihood less a ridge penalty, by Newton's method.
 
     `Z` should be centred. `precision` is one over the prior variance of a coefficient;
-    or a function that chooses it at each step, from the information and from the
-    information times the unpenalised estimate.
+    or a function that chooses it at each step, from the information, the gradient
+    and the coefficients so far.
     """
     offset = prior_mean * Z.sum(axis=1)
     shift = np.zeros(Z.shape[1])  # the coefficients less their prior mean
@@ -76,12 +86,12 @@ def fit_cox(
 
     for _ in range(_MAX_STEPS):
         gradient, information, expected = risk_sets.derivatives(Z, offset + Z @ shift)
-        pull = gradient + information @ shift
-        penalty = (
-            precision(information, pull) if callable(precision) else np.full(len(shift), precision)
-        )
-        covariance = np.linalg.inv(information + np.diag(penalty))
-        step, before = covariance @ pull - shift, objective(shift)
+        if callable(precision):
+            penalty = precision(information, gradient, shift)
+        else:
+            penalty = np.full(len(shift), precision)
+        curvature = information + np.diag(penalty)
+        step, before = np.linalg.solve(curvature, gradient - penalty * shift), objective(shift)
         # Far from the optimum, a rare flag's step can be huge and still raise the objective.
         step /= max(np.abs(Z @ step).max() / _LONGEST_STEP, 1)
         while objective(shift + step) < before - 1e-9 and np.abs(step).max() > 1e-12:
@@ -93,6 +103,8 @@ def fit_cox(
         raise ValueError("The Cox model did not converge. Look for features with extreme values.")
 
     # One Newton step back from the full fit removes a person's own influence.
-    variance = ((Z @ covariance) * Z).sum(axis=1)
+    covariance, blocks = np.linalg.inv(curvature), row_blocks(*Z.shape)
+    variance = np.concatenate([((Z[rows] @ covariance) * Z[rows]).sum(axis=1) for rows in blocks])
     influence = variance * (risk_sets.event - expected) / np.maximum(1 - variance * expected, 0.2)
-    return CoxFit(prior_mean + shift, offset + Z @ shift - influence)
+    score = offset + Z @ shift
+    return CoxFit(prior_mean + shift, score, score - influence)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rtif.base import SurvivalEstimator
 from rtif.cox import RiskSets
+from rtif.design import row_blocks
 from rtif.outcome import Outcome, check_numbers
 
 # Log hazard ratios at which the restricted mean is worked out; the rest are interpolated.
@@ -33,8 +34,11 @@ class HazardCurves:
         risk_sets = RiskSets(outcome)
         hazard = risk_sets.cumulative_hazard(_bounded(score))
         widths = np.diff(np.minimum(risk_sets.times, horizon), prepend=0, append=horizon)
-        means = [np.sum(np.exp(-hazard * ratio) * widths) for ratio in np.exp(_SCORES)]
-        return cls(risk_sets.times, hazard, horizon, outcome.time.max(), np.array(means))
+        means = [
+            (np.exp(-np.outer(np.exp(_SCORES[rows]), hazard)) * widths).sum(axis=1)
+            for rows in row_blocks(len(_SCORES), 64 * len(hazard))  # small enough for the cache
+        ]
+        return cls(risk_sets.times, hazard, horizon, outcome.time.max(), np.concatenate(means))
 
     def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Give one row a score and one column a time."""

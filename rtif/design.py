@@ -5,6 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 
+def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
+    """Divide a matrix's rows, so that no step copies more than about 30 MB, or outlasts Ctrl-C."""
+    size = 4_000_000 // max(n_columns, 1) + 1
+    return [slice(first, first + size) for first in range(0, max(n_rows, 1), size)]
+
+
 @dataclass(frozen=True)
 class Design:
     """How each feature becomes columns of a regression. All of it is learned in training.
@@ -20,7 +26,13 @@ class Design:
     scale: np.ndarray
 
     @classmethod
-    def learn(cls, columns: np.ndarray, is_category: np.ndarray, max_levels: int = 30) -> "Design":
+    def learn(
+        cls,
+        columns: np.ndarray,
+        is_category: np.ndarray,
+        max_levels: int = 30,
+        flag_gaps: bool = True,
+    ) -> "Design":
         """Learn from the output of :meth:`rtif.features.FeatureEncoding.encode`.
 
         A category's levels beyond its commonest `max_levels` share its baseline.
@@ -28,7 +40,7 @@ class Design:
         numbers, medians, flags = [], [], []
         for feature, column in enumerate(columns):
             present = column[~np.isnan(column)]
-            if 0 < len(present) < len(column):
+            if flag_gaps and 0 < len(present) < len(column):
                 flags.append((feature, np.nan))
             if len(present) == 0 or present.min() == present.max():
                 continue
@@ -41,8 +53,11 @@ class Design:
                 medians.append(np.median(present))
         flagged, values = np.array(flags).reshape(-1, 2).T
         parts = np.array(numbers, int), np.array(medians), flagged.astype(int), values
-        raw = cls(*parts, np.zeros(1), np.ones(1)).matrix(columns)
-        return cls(*parts, raw.mean(axis=0), raw.std(axis=0))
+        raw = cls(*parts, np.zeros(1), np.ones(1))
+        blocks = row_blocks(columns.shape[1], len(numbers) + len(flags))
+        centre = sum(raw.matrix(columns[:, rows]).sum(axis=0) for rows in blocks) / columns.shape[1]
+        squares = sum(((raw.matrix(columns[:, rows]) - centre) ** 2).sum(axis=0) for rows in blocks)
+        return cls(*parts, np.asarray(centre), np.sqrt(squares / columns.shape[1]))
 
     def matrix(self, columns: np.ndarray) -> np.ndarray:
         """Give one row a person: the numbers, then the flags."""

@@ -8,10 +8,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid, StratifiedKFold
+from sklearn.model_selection import ParameterGrid
 
 from rtif.base import check_count, resolve_max_features
 from rtif.features import UnseenLevelWarning, as_table
+from rtif.folds import assign_folds
 from rtif.forests import TREE_SETTINGS, IPCWeightedForest, SurvivalForest
 from rtif.metrics import NoUsablePairsWarning, PairCounts, Ties, count_pairs
 from rtif.outcome import check_outcome, check_same_rows
@@ -100,6 +101,7 @@ def nested_cv(
     random_state: int = 0,
     n_jobs: int | None = None,
     progress: bool = True,
+    scheduler: str | None = None,
 ) -> NestedCVResult:
     """Estimate Harrell's C for a model *and* the tuning that goes with it.
 
@@ -131,6 +133,8 @@ def nested_cv(
         How many outer folds run at once, through joblib. The result does not depend on it.
     progress : bool
         Whether to show a progress bar.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then run the outer folds.
     """
     if param_grid is None:
         param_grid = PAPER_GRID if isinstance(estimator, SurvivalForest) else {}
@@ -138,7 +142,8 @@ def nested_cv(
         estimator, X, y, param_grid, outer_folds, inner_folds, ties, random_state
     )
     tasks = {number: (plan, number) for number in range(outer_folds)}
-    found = dict(run_tasks(NestedPlan.run_fold, tasks, n_jobs, "Outer folds" if progress else None))
+    title = "Outer folds" if progress else None
+    found = dict(run_tasks(NestedPlan.run_fold, tasks, n_jobs, title, scheduler))
     folds = [found[number] for number in tasks]
 
     predictions = np.empty(len(plan.y))
@@ -163,21 +168,6 @@ def nested_cv(
             stacklevel=2,
         )
     return result
-
-
-def assign_folds(event: Any, n_folds: int, random_state: int = 0) -> np.ndarray:
-    """Give each row a fold number, shuffled, with the events shared out evenly."""
-    event = np.asarray(event)
-    if np.unique(event, return_counts=True)[1].max() < n_folds:
-        raise ValueError(f"{len(event)} rows are too few for {n_folds} folds. Use fewer folds.")
-    fold = np.empty(len(event), int)
-    splitter = StratifiedKFold(n_folds, shuffle=True, random_state=random_state)
-    with warnings.catch_warnings():
-        # Folds with no event are counted and reported with the result.
-        warnings.filterwarnings("ignore", "The least populated class")
-        for number, (_, test) in enumerate(splitter.split(event, event)):
-            fold[test] = number
-    return fold
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distributions
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,18 +19,23 @@ from rtif.conditional import ConditionalImputationForest
 from rtif.evaluation import PAPER_GRID, Grid, InnerFolds, NestedPlan
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
 from rtif.metrics import Ties
+from rtif.outcome import check_outcome
 from rtif.parallel import run_tasks
-from rtif.storage import write_text
+from rtif.storage import data_hash, read_checkpoint, write_checkpoint
 
 _NUMERICAL = ("lifelines", "numba", "numpy", "pandas", "scikit", "scipy", "xgboost")
 
 
 class Model(NamedTuple):
-    """An estimator, the grid on which it is tuned, and whether to find its importances."""
+    """An estimator, the grid on which it is tuned, and whether to find its importances.
+
+    With ``of_censoring``, it is asked who is censored, and not who has the event.
+    """
 
     estimator: Any
     grid: Grid = {}  # noqa: RUF012 (a named tuple's default, never changed)
     importance: bool = False
+    of_censoring: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,7 @@ def run_experiment(
     checkpoints: Path | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Run :func:`~rtif.nested_cv` for every model on every outcome.
 
@@ -95,6 +102,8 @@ def run_experiment(
     checkpoints : Path, optional
         A folder for each finished fold's score and settings. A fold is read back only
         if its data, settings, code and libraries are all unchanged.
+    n_jobs, progress, scheduler
+        As in :func:`~rtif.nested_cv`.
 
     Returns
     -------
@@ -102,37 +111,58 @@ def run_experiment(
         One row an outer fold: ``outcome``, ``model``, ``fold``, its ``people`` and
         ``events``, ``c_index``, and the settings that it chose.
     """
-    plans, folds = {}, (protocol.outer_folds, protocol.inner_folds)
+    trials = {}
     for outcome, (X, y) in cohorts.items():
         try:
-            for name, (estimator, grid, _) in models.items():
-                plans[outcome, name] = NestedPlan.make(
-                    estimator, X, y, grid, *folds, protocol.ties, protocol.seed
-                )
+            horizon = (horizons or {}).get(outcome)
+            trials[outcome] = {
+                name: _Trial.make(model, X, y, protocol, horizon) for name, model in models.items()
+            }
         except ValueError as error:
             raise ValueError(f"{outcome}: {error}") from None
-    extras = {(o, name): ((horizons or {}).get(o), models[name].importance) for o, name in plans}
-    keys = [(*pair, fold) for pair in plans for fold in range(protocol.outer_folds)]
+    keys = list(product(cohorts, models, range(protocol.outer_folds)))
     files = {}
     if checkpoints is not None:
-        prints = {pair: _fingerprint(plan, extras[pair]) for pair, plan in plans.items()}
+        prints = {(o, name): _fingerprint(trials[o][name]) for o, name in product(cohorts, models)}
         files = {key: checkpoints / f"{prints[key[:2]]}-{key[2]}.json" for key in keys}
-    rows = {key: row for key, path in files.items() if (row := _read_checkpoint(path))}
+    rows = {key: row for key, path in files.items() if (row := read_checkpoint(path))}
 
     # Fold by fold, so that quick and slow models alternate and the time left is fair.
     waiting = sorted((key for key in keys if key not in rows), key=lambda key: key[2])
-    tasks = {key: (plans[key[:2]], key[2], *extras[key[:2]]) for key in waiting}
+    tasks = {key: (trials[key[0]], *key[1:]) for key in waiting}
     title = f"Outer folds ({len(rows)} done earlier)" if rows else "Outer folds"
-    for key, text in run_tasks(_score_fold, tasks, n_jobs, title if progress else None):
+    for key, text in run_tasks(_score_fold, tasks, n_jobs, title if progress else None, scheduler):
         rows[key] = json.loads(text)
         if files:
-            write_text(files[key], text)
+            write_checkpoint(files[key], text)
     names = pd.DataFrame(keys, columns=["outcome", "model", "fold"])
     return names.join(pd.DataFrame([rows[key] for key in keys]))
 
 
-def _score_fold(plan: NestedPlan, number: int, horizon: float | None, importance: bool) -> str:
+class _Trial(NamedTuple):
+    """One model on one outcome, and what to measure beyond Harrell's C."""
+
+    plan: NestedPlan
+    horizon: float | None
+    importance: bool
+
+    @classmethod
+    def make(
+        cls, model: Model, X: Any, y: pd.DataFrame, protocol: Protocol, horizon: float | None
+    ) -> "_Trial":
+        if model.of_censoring:
+            outcome = check_outcome(y)
+            y, horizon = y[["time"]].assign(event=~outcome.event), None
+        folds = protocol.outer_folds, protocol.inner_folds
+        plan = NestedPlan.make(
+            model.estimator, X, y, model.grid, *folds, protocol.ties, protocol.seed
+        )
+        return cls(plan, horizon, model.importance)
+
+
+def _score_fold(trials: dict[str, _Trial], name: str, number: int) -> str:
     """Give a fold's summary as JSON. Predictions are about individuals, and stay behind."""
+    plan, horizon, importance = trials[name]
     fold, model = plan.fit_fold(number)
     X, y = plan.rows(np.flatnonzero(plan.fold == number))
     row = {"people": len(y), "events": int(y["event"].sum()), "c_index": fold.score}
@@ -142,24 +172,16 @@ def _score_fold(plan: NestedPlan, number: int, horizon: float | None, importance
     return json.dumps(row | fold.params, default=str)
 
 
-def _read_checkpoint(path: Path) -> dict[str, Any] | None:
-    try:
-        return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):  # not reached yet, or damaged: fit it again
-        return None
-
-
-def _fingerprint(plan: NestedPlan, extras: tuple) -> str:
-    X = pd.DataFrame(plan.X)
+def _fingerprint(trial: _Trial) -> str:
+    plan, X = trial.plan, pd.DataFrame(trial.plan.X)
     digest = hashlib.sha256(_code_fingerprint())
-    for table in (X, plan.y, pd.DataFrame(plan.fold)):
-        digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+    digest.update(data_hash(X, plan.y, pd.DataFrame(plan.fold)).encode())
     settings = (
         list(X.dtypes.astype(str).items()),
         type(plan.estimator),
         plan.estimator.get_params(),
         plan.candidates,
-        (plan.inner_folds, plan.ties, plan.random_state, *extras),
+        (plan.inner_folds, plan.ties, plan.random_state, trial.horizon, trial.importance),
     )
     digest.update(repr(settings).encode())
     return digest.hexdigest()[:24]

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from rtif.cox import RiskSets, fit_cox
-from rtif.design import Design
+from rtif.design import Design, row_blocks
 
 _TAIL = 0.005  # values beyond this share of either end count as being at it
-_MAX_BENT = 100  # with more numeric features than this, all are straight lines
+_MAX_BENT = 100  # with more numeric features than this, all are lines, with no flag for gaps
+_MAX_JOINT = 500  # with more coefficients than this, each one's penalty is chosen on its own
 _STRAIGHT, _GAP, _BEND = range(3)
 
 
@@ -55,14 +56,16 @@ class Guide:
     @classmethod
     def fit(
         cls, columns: np.ndarray, is_category: np.ndarray, risk_sets: RiskSets
-    ) -> tuple["Guide", np.ndarray]:
-        """Give the guide, and each training row's score as if it had been held out."""
-        design = Design.learn(columns, is_category)
-        straight, bends = design.matrix(columns), []
-        for place, feature in enumerate(design.numbers if len(design.numbers) <= _MAX_BENT else []):
-            present = straight[~np.isnan(columns[feature]), place]
-            if len(np.unique(present)) > 4:
-                bends.append(_Bend.learn(place, straight[:, place], present))
+    ) -> tuple["Guide", np.ndarray, np.ndarray]:
+        """Give the guide, each training row's score, and its score as if it had been held out."""
+        is_wide = np.count_nonzero(~is_category) > _MAX_BENT
+        design, bends = Design.learn(columns, is_category, flag_gaps=not is_wide), []
+        for place, feature in enumerate([] if is_wide else design.numbers):
+            gaps = np.isnan(columns[feature])
+            filled = np.where(gaps, design.medians[place], columns[feature])
+            filled = (filled - design.centre[place]) / design.scale[place]
+            if len(np.unique(filled[~gaps])) > 4:
+                bends.append(_Bend.learn(place, filled, filled[~gaps]))
 
         kinds = np.concatenate(
             [
@@ -71,14 +74,22 @@ class Guide:
                 np.full(3 * len(bends), _BEND),
             ]
         )
-        n_straight = straight.shape[1]
+        n_straight = len(design.centre)
         owners = np.append(np.arange(n_straight), n_straight + np.arange(3 * len(bends)) // 3)
-        fit = fit_cox(_with_bends(straight, bends), risk_sets, _LearnedPrior(kinds, owners))
-        return cls(design, bends, fit.coefficients), _rounded(fit.held_out_score)
+        Z = np.empty((columns.shape[1], len(kinds)))
+        for rows in row_blocks(*Z.shape):
+            Z[rows] = _with_bends(design.matrix(columns[:, rows]), bends)
+        fit = fit_cox(Z, risk_sets, _LearnedPrior(kinds, owners))
+        guide = cls(design, bends, fit.coefficients)
+        return guide, _rounded(fit.score), _rounded(fit.held_out_score)
 
     def score(self, columns: np.ndarray) -> np.ndarray:
         """Give each person's log hazard ratio."""
-        return _rounded(_with_bends(self.design.matrix(columns), self.bends) @ self.coefficients)
+        scores = [
+            _with_bends(self.design.matrix(columns[:, rows]), self.bends) @ self.coefficients
+            for rows in row_blocks(columns.shape[1], len(self.coefficients))
+        ]
+        return _rounded(np.concatenate(scores))
 
 
 class _LearnedPrior:
@@ -95,14 +106,22 @@ class _LearnedPrior:
         self.shared = self.own = np.full(len(kinds), 10.0)
         self.rounds_left = 60  # then it stays put, so that Newton's method can settle
 
-    def __call__(self, information: np.ndarray, pull: np.ndarray) -> np.ndarray:
+    def __call__(
+        self, information: np.ndarray, gradient: np.ndarray, coefficients: np.ndarray
+    ) -> np.ndarray:
         def pooled(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
             return np.bincount(groups, values)[groups]
 
         for _ in range(min(6, self.rounds_left)):
             self.rounds_left -= 1
-            covariance = np.linalg.inv(information + np.diag(self.own))
-            squares, effective = (covariance @ pull) ** 2, 1 - self.own * covariance.diagonal()
+            if len(gradient) <= _MAX_JOINT:
+                covariance = np.linalg.inv(information + np.diag(self.own))
+                estimates = covariance @ (gradient + information @ coefficients)
+                variances = covariance.diagonal()
+            else:  # hold the other coefficients still, which needs no inverse
+                variances = 1 / (information.diagonal() + self.own)
+                estimates = variances * (gradient + information.diagonal() * coefficients)
+            squares, effective = estimates**2, 1 - self.own * variances
             # With no evidence at all, a coefficient's standard deviation is 0.02.
             spread = pooled(squares * self.own / self.shared, self.kinds) + 0.1 * 0.02**2
             self.shared = ((pooled(effective, self.kinds) + 0.1) / spread).clip(1, 1e5)

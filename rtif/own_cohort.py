@@ -7,7 +7,9 @@ from typing import Any
 
 from rtif.comparison import Comparison, compare_models
 from rtif.experiment import Protocol
-from rtif.storage import csv_text, refuse_to_overwrite, write_outputs
+from rtif.features import as_table
+from rtif.outcome import check_outcome
+from rtif.storage import csv_text, data_hash, refuse_to_overwrite, write_outputs
 
 _FILES = ("results.csv", "folds.csv", "report.html")
 
@@ -26,6 +28,7 @@ def compare(
     random_state: int = 0,
     n_jobs: int | None = -1,
     progress: bool = True,
+    scheduler: str | None = None,
 ) -> Comparison:
     """Cross-validate every model on one cohort, at its defaults and on the same folds.
 
@@ -48,6 +51,8 @@ def compare(
         Add scikit-survival's random survival forest.
     title, notes : str, list of str
         What the report calls the data, and says about them.
+    n_jobs, progress, scheduler
+        As in :func:`nested_cv`.
     """
     n_trees, n_folds = (100, 5) if quick else (500, 10)
     protocol, folder = Protocol(n_folds, seed=random_state), None if out is None else Path(out)
@@ -64,6 +69,7 @@ def compare(
         checkpoints=folder and folder / "checkpoints",
         n_jobs=n_jobs,
         progress=progress,
+        scheduler=scheduler,
     )
     if folder:
         from rtif.comparison_report import comparison_report  # loads matplotlib
@@ -74,6 +80,7 @@ def compare(
             csv_text(found.folds.assign(data=title)),
             comparison_report(X, y, found, title, method, notes),
         ]
-        about = {"data": title, "trees": n_trees, "horizon": found.horizon} | asdict(protocol)
+        data = {"data": title, "data_hash": data_hash(as_table(X), check_outcome(y).to_frame())}
+        about = data | {"trees": n_trees, "horizon": found.horizon} | asdict(protocol)
         write_outputs(folder, "compare", dict(zip(_FILES, texts, strict=True)), about)
     return found

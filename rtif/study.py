@@ -1,6 +1,5 @@
 """The RTIF paper's experiment, from harmonized tables to a report."""
 
-import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -10,9 +9,10 @@ from rtif.elsa import Harmonized, paper_table
 from rtif.elsa.harmonizing import REAL
 from rtif.evaluation import PAPER_GRID
 from rtif.experiment import PAPER_PROTOCOL, Protocol, paper_models, run_experiment
+from rtif.metrics import Ties
 from rtif.plots import score_plot
 from rtif.report import Section, picture, render
-from rtif.storage import csv_text, refuse_to_overwrite, write_outputs
+from rtif.storage import csv_text, data_hash, read_record, refuse_to_overwrite, write_outputs
 from rtif.tables import paired_differences, paper_layout, summarize_folds
 
 _FILES = ("results.csv", "folds.csv", "people.csv", "report.html")
@@ -26,8 +26,10 @@ def run_study(
     *,
     quick: bool = False,
     seed: int = 0,
+    ties: Ties = "half",
     n_jobs: int | None = -1,
     progress: bool = True,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Compare RTIF with the IPC forest on every disease, and write the results to `out`.
 
@@ -43,6 +45,8 @@ def run_study(
         holds a participant's row.
     quick : bool
         Use 100 trees, four settings, and 5 by 3 folds, in place of the paper's protocol.
+    ties, n_jobs, progress, scheduler
+        As in :func:`rtif.nested_cv`.
 
     Returns
     -------
@@ -53,7 +57,7 @@ def run_study(
     refuse_to_overwrite(out, "study", _FILES)
     n_trees, grid, protocol = _QUICK if quick else _PAPER
     _refuse_to_downgrade(out, data.source, n_trees)
-    protocol = replace(protocol, seed=seed)
+    protocol = replace(protocol, seed=seed, ties=ties)
     folds = run_experiment(
         data.cohorts,
         paper_models(n_trees, grid),
@@ -61,6 +65,7 @@ def run_study(
         checkpoints=out / "checkpoints",
         n_jobs=n_jobs,
         progress=progress,
+        scheduler=scheduler,
     )
     texts = [
         csv_text(summarize_folds(folds).assign(data=data.source)),
@@ -68,20 +73,20 @@ def run_study(
         data.flow_csv(),
         _report(data, folds, _method(n_trees, grid, protocol), quick),
     ]
-    about = data.describe() | {"trees": n_trees, "grid": grid} | asdict(protocol)
-    write_outputs(out, "study", dict(zip(_FILES, texts, strict=True)), about)
+    tables = (table for cohort in data.cohorts.values() for table in cohort)
+    about = data.describe() | {"data_hash": data_hash(*tables), "trees": n_trees, "grid": grid}
+    write_outputs(out, "study", dict(zip(_FILES, texts, strict=True)), about | asdict(protocol))
     return folds
 
 
 def _refuse_to_downgrade(out: Path, source: str, n_trees: int) -> None:
     """Keep a forgotten argument from replacing a full or real run with a quick or synthetic one."""
-    if (record := out / "rtif-study.json").exists():
-        earlier = json.loads(record.read_bytes())
-        if earlier["data"] == REAL != source or earlier["trees"] > n_trees:
-            raise ValueError(
-                f"{out} holds a run of {earlier['trees']} trees on {earlier['data']}. "
-                "Use another folder for this one."
-            )
+    earlier = read_record(out, "study")
+    if earlier and (earlier["data"] == REAL != source or earlier["trees"] > n_trees):
+        raise ValueError(
+            f"{out} holds a run of {earlier['trees']} trees on {earlier['data']}. "
+            "Use another folder for this one."
+        )
 
 
 def _method(n_trees: int, grid: dict[str, list[int]], protocol: Protocol) -> str:
@@ -89,7 +94,7 @@ def _method(n_trees: int, grid: dict[str, list[int]], protocol: Protocol) -> str
     return (
         f"Forests of {n_trees} trees, judged on {protocol.outer_folds} outer folds and tuned on "
         f"{protocol.inner_folds} inner ones, over node sizes {leaves} and mtry {mtry}. "
-        f"The seed is {protocol.seed}."
+        f"The seed is {protocol.seed}, and the rule for ties is “{protocol.ties}”."
     )
 
 
@@ -119,7 +124,7 @@ def _report(data: Harmonized, folds: pd.DataFrame, method: str, quick: bool) -> 
             picture(lambda ax: score_plot(summary, ax=ax).set_title(data.source, loc="right")),
         ),
         Section(
-            "RTIF less the IPC forest",
+            "RTIF minus the IPC forest",
             "The mean difference in C on the same folds, with a 95% interval that allows for "
             "the folds' shared training rows. An interval that holds 0 shows no winner.",
             paired_differences(folds, "RTIF", "IPC forest").round(3),

@@ -108,5 +108,5 @@ def test_a_study_resumes_after_ctrl_c_and_a_kill_with_the_same_result(tmp_path):
     "earlier", ['"an ELSA download", "trees": 100', '"synthetic", "trees": 500']
 )
 def test_a_quick_synthetic_study_does_not_replace_a_better_one(rtif, tmp_path, earlier):
-    (tmp_path / "rtif-study.json").write_text(f'{{"data": {earlier}}}')
+    (tmp_path / "rtif-study.json").write_text(f'{{"format": 1, "files": [], "data": {earlier}}}')
     assert "Use another folder" in rtif("study", "--quick", "--out", tmp_path)[0]

@@ -8,6 +8,8 @@ import pytest
 import rtif
 from rtif.baselines import CoxModel
 from rtif.datasets import simulate_cohort
+from rtif.outcome import check_outcome
+from rtif.storage import data_hash
 
 QUICK = {"quick": True, "n_jobs": 1, "progress": False}
 HOSTILE = {"a": "<script>alert(1)</script>", "b": "$\\oops{$", "marker": "=1+1"}
@@ -59,7 +61,14 @@ def test_no_output_holds_a_persons_values(run):
     X, _, out, _ = run
     text = "".join(path.read_text("utf-8") for path in out.rglob("*") if path.is_file())
     assert not [value for value in X["age"] if f"{value:.6f}"[:-1] in text]
-    assert json.loads((out / "rtif-compare.json").read_text())["format"] == 1
+
+
+def test_the_record_says_how_the_results_were_made(run):
+    X, y, out, _ = run
+    record = json.loads((out / "rtif-compare.json").read_text())
+    assert (record["format"], record["seed"]) == (1, 0)
+    assert record["versions"]["numpy"] == np.__version__
+    assert record["data_hash"] == data_hash(X, check_outcome(y).to_frame())
 
 
 def test_a_missing_extra_is_skipped_with_a_line_on_how_to_get_it(cohort, monkeypatch):

@@ -85,6 +85,15 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn to fill each column. ``y`` is not used."""
+        self._learn(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, and give a copy of ``X`` with its gaps filled."""
+        return self._filled_table(X, self._learn(X))
+
+    def _learn(self, X: Any) -> np.ndarray:
+        """Grow the forests, and give the filled columns."""
         self._forget()
         check_count(self.n_estimators, "n_estimators")
         check_count(self.max_iter, "max_iter")
@@ -124,7 +133,7 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.changes_ = pd.DataFrame(changes[1:], range(1, len(changes)), ["numbers", "categories"])
         errors = {names[filler.column]: filler.error for filler in self.rounds_[-1]}
         self.oob_error_ = pd.Series(errors, dtype=float).reindex(names)
-        return self
+        return columns
 
     def transform(self, X: Any) -> Any:
         """Give a copy of ``X`` with its gaps filled."""
@@ -135,7 +144,9 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         for fillers in self.rounds_:
             for filler in fillers:
                 filler.fill(columns, gaps, count_threads(self.n_jobs))
+        return self._filled_table(X, columns)
 
+    def _filled_table(self, X: Any, columns: np.ndarray) -> Any:
         table, names = as_table(X).copy(), self.encoding_.names
         for place, name in enumerate(names if set(names) <= set(table.columns) else table.columns):
             # A level that was not seen in training is a gap to the forests, but not to the user.
