@@ -3,11 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: book html notebooks test lint results bench pins clean
+.PHONY: book html notebooks lab student test lint results bench pins clean
 
 ifdef ELSA
 book: $(READY)  ## With ELSA=folder: a private book on that download, under _build/elsa
-	$(BIN)/python -m tools.private_book "$(ELSA)" $(if $(CODEBOOK),--codebook "$(CODEBOOK)") $(if $(QUICK),--quick)
+	$(BIN)/python -m tools.private_book "$(ELSA)" $(if $(CODEBOOK),--codebook "$(CODEBOOK)") \
+		$(if $(QUICK),--quick) $(if $(UNDATED),--undated $(UNDATED))
 else
 book: notebooks  ## Re-execute every notebook, and build _build/html
 	$(BIN)/python -m tools.site
@@ -18,6 +19,13 @@ html: $(READY)  ## Build _build/html from the stored outputs
 
 notebooks: $(READY)  ## Re-execute the notebooks; ONLY=06 picks by number
 	$(BIN)/python -m tools.notebooks $(ONLY)
+
+lab: $(READY)  ## Open your own copy of the notebooks in JupyterLab
+	$(BIN)/python -m tools.copies _build/lab --solutions
+	$(BIN)/python -m jupyterlab _build/lab
+
+student: $(READY)  ## Write the notebooks, with no solutions, to _build/student
+	$(BIN)/python -m tools.copies _build/student
 
 test: lint  ## Lint, types, unit tests, the strict build and site checks, then nbval
 	$(BIN)/python -m pytest

@@ -16,6 +16,8 @@ parse:
 
 sphinx:
   recursive_update: true
+  local_extensions:
+    no_thebe: book/_ext
   extra_extensions:
     - sphinx.ext.autodoc
     - sphinx.ext.githubpages

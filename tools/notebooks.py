@@ -9,6 +9,7 @@ import jupytext
 import nbformat
 from nbclient import NotebookClient
 
+from rtif import RegressionForest
 from rtif.storage import write_text
 from tools.stored import ROOT
 
@@ -41,6 +42,8 @@ def refresh_all(folder: Path, prefixes: tuple[str, ...] = ("",)) -> None:
     scripts = [path for path in sorted(folder.glob("*.py")) if path.name.startswith(prefixes)]
     if not scripts:
         sys.exit(f"No notebook's name starts with {' or '.join(prefixes)}.")
+    # Compile the engine here, so that no notebook stores the message about it.
+    RegressionForest(1).fit([[0], [1]], [0, 1])
     for script in scripts:
         start = time.perf_counter()
         refresh(script)
@@ -49,6 +52,6 @@ def refresh_all(folder: Path, prefixes: tuple[str, ...] = ("",)) -> None:
 
 if __name__ == "__main__":
     # These notebooks are committed, so they must never see a real download.
-    for setting in ("RTIF_ELSA", "RTIF_CODEBOOK"):
+    for setting in ("RTIF_ELSA", "RTIF_CODEBOOK", "RTIF_UNDATED"):
         os.environ.pop(setting, None)
     refresh_all(NOTEBOOKS, tuple(sys.argv[1:]) or ("",))

@@ -28,9 +28,11 @@ if __name__ == "__main__":
     parser.add_argument("download", type=Path)
     parser.add_argument("--codebook", type=Path)
     parser.add_argument("--quick", action="store_true", help="as for rtif study")
+    parser.add_argument("--undated", choices=["midpoint", "censor"], default="midpoint")
     arguments = parser.parse_args()
 
     os.environ["RTIF_ELSA"] = str(arguments.download.expanduser().resolve())
+    os.environ["RTIF_UNDATED"] = arguments.undated
     os.environ["RTIF_QUICK"] = "1" if arguments.quick else ""
     os.environ["RTIF_STUDY"] = str(OUT / "study")  # outlives the copy, so that a run resumes
     if arguments.codebook:

@@ -4,7 +4,10 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
+from rtif.storage import write_text
+from tools.copies import make_copies
 from tools.stored import ROOT
 
 
@@ -16,7 +19,19 @@ def build(source: Path, out: Path) -> Path:
     jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     strict = ["-W", "-n", "--keep-going", "-q"]
     subprocess.run([*jupyter_book, "build", source, "--path-output", out, *strict], check=True)
+    _add_downloads(source, pages)
     return pages
+
+
+def _add_downloads(source: Path, pages: Path) -> None:
+    """Offer the notebooks in the form that reads well outside the site."""
+    whole = make_copies(source, solutions=True)
+    for stored in (pages / "_sources" / "notebooks").glob("*.ipynb"):  # each page's own download
+        write_text(stored, whole[stored.name])
+    for name, files in {"notebooks": whole, "student": make_copies(source, False)}.items():
+        with ZipFile(pages / f"rtif-{name}.zip", "w", ZIP_DEFLATED) as archive:
+            for file, text in files.items():
+                archive.writestr(f"rtif-{name}/{file}", text)
 
 
 if __name__ == "__main__":

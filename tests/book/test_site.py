@@ -5,14 +5,11 @@ import pytest
 from bs4 import BeautifulSoup
 
 import rtif
-from tools import site
 from tools.stored import ROOT
 
 
 @pytest.fixture(scope="module")
-def pages(tmp_path_factory):
-    """Every page of a strict build, which fails on any warning."""
-    html = site.build(ROOT, tmp_path_factory.mktemp("site"))
+def pages(html):
     assert (html / ".nojekyll").exists()
     paths = [*html.glob("book/**/*.html"), *html.glob("notebooks/*.html")]
     return {path: BeautifulSoup(path.read_text("utf-8"), "html.parser") for path in paths}
@@ -40,13 +37,13 @@ def test_no_markup_is_left_unrendered(pages):
 
 def test_solutions_are_collapsed(pages):
     solutions = [tag for page in pages.values() for tag in page.select(".solution")]
-    assert len(solutions) > 30
+    assert len(solutions) >= 60
     assert all("dropdown" in tag["class"] for tag in solutions)
 
 
 def test_every_public_name_is_documented(pages):
     anchors = {tag["id"] for page in pages.values() for tag in page.select("dt[id]")}
-    assert {f"rtif.{name}" for name in rtif.__all__ if not name.isupper()} <= anchors
+    assert {f"rtif.{name}" for name in rtif.__all__ if callable(getattr(rtif, name))} <= anchors
 
 
 @pytest.mark.parametrize("name", ["README.md", "book/index.md"])

@@ -43,7 +43,7 @@ def test_each_says_how_it_was_made(table):
 def test_the_chosen_setting_gives_the_stored_score(name, outcome, load):
     folds, about = stored(name, outcome)
     cohort = load()
-    for model, (estimator, _, _) in paper_models(about["trees"]).items():
+    for model, (estimator, *_) in paper_models(about["trees"]).items():
         row = folds.loc[model, 0]
         grid = {setting: [int(row[setting])] for setting in about["grid"]}
         assert first_fold(estimator, cohort, grid).score == pytest.approx(row["c_index"], abs=1e-6)
