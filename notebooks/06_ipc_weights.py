@@ -10,289 +10,354 @@
 # (ipc-weights)=
 # # IPC weights
 #
-# You want to predict how many months will pass before someone is diagnosed with diabetes. A
-# regression forest needs that number for everyone it trains on, and for most people you do not
-# have it. They moved away, or died, or were still well when the study closed. Their time is
-# *censored*: you know only that the diagnosis came later, if it came at all.
+# In {ref}`trees` a forest trained on `time` learned when follow-up stopped, and not when people
+# fell ill. Most of its targets were censored. Why not train only on the people who were diagnosed,
+# whose times are true, and let each of them stand in for some who were lost?
 #
-# One answer is to train on the people who were diagnosed, and let each of them stand in for
-# those who were lost. This is *inverse probability of censoring* (IPC) weighting. It is the
-# baseline in the study by {cite:t}`pomsuwan` that this part of the book follows, which we call
-# the RTIF paper. By the end of the chapter you will be able to work the weights by hand, grow a
-# forest with them, and tell from two numbers when they have left you too little to learn from.
+# That is *inverse probability of censoring* (IPC) weighting. It gives the first of the two forests
+# in the paper {cite:p}`pomsuwan`, the benchmark that the second has to beat. In this chapter you
+# will work the weights by hand, grow a forest with them, and tell from three numbers when they
+# have left you too little to learn from.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from lifelines import KaplanMeierFitter
 
 import rtif
 from rtif import datasets, plots
+from rtif.teaching import check
 
 plots.use_style()
-
-# %% [markdown]
-# ## Eight people
-#
-# Here are eight invented people. `time` is the months for which each was followed, and `event`
-# is 1 if that time ended in a diagnosis.
-
-# %%
 people, outcome = datasets.eight_people()
 time, event = outcome["time"], outcome["event"]
-people.join(outcome[["time", "event"]])
 
-# %% mystnb={"figure": {"caption": "Eight invented people. Four were diagnosed and four were censored.", "name": "fig-ipc-people"}, "image": {"alt": "A timeline with one line a person. Ada, Cal, Fay and Hal end in a diagnosis; Ben, Dee, Eve and Gus are censored."}} tags=["hide-input"]
+# %% [markdown]
+# ## Passing the weight on
+#
+# Here are our eight again.
+
+# %% mystnb={"figure": {"caption": "The eight people. To be seen, a late diagnosis needs a long stay in the study.", "name": "fig-ipc-people"}, "image": {"alt": "A timeline with one line a person. Ada, Cal, Fay and Hal end in a diagnosis; Ben, Dee, Eve and Gus are censored."}} tags=["hide-input"]
 plots.timeline(outcome)
 plt.show()
 
 # %% [markdown]
-# Suppose that you keep the four who were diagnosed and take their mean, 72 months. That is too
-# early, and the picture shows why. To be seen with a diagnosis at month 132, Hal had to stay in
-# the study for 132 months. Ada had to stay for only 12. Late diagnoses are harder to observe, so
-# the ones that you do observe should count for more.
+# The four who were diagnosed have a mean time of 72 months. That is too early. For us to see his
+# diagnosis, Hal had to stay in the study for 132 months. Ada had to stay for only 12. Late
+# diagnoses are harder to observe, so the ones that you do observe should count for more.
 #
-# How much more? Give everyone a weight of 1, and walk along the timeline. When someone is
-# censored, share their weight equally among the people still being followed, because for all we
-# know their future is like any of theirs.
+# How much more? Give everyone a weight of 1, and walk along the timeline. Someone who is diagnosed
+# keeps their weight. Someone who is censored shares theirs equally among the people still being
+# followed, because for all we know their future is like any of those.
 #
-# - At month 24 Ben leaves. Six people remain, and each rises to $7/6$.
-# - At month 48 Cal is diagnosed, and keeps his $7/6$.
-# - Dee and Eve leave. Fay, Gus and Hal now carry five people's weights: $35/18$ each.
-# - Fay is diagnosed, and keeps hers. Gus leaves, and Hal doubles to $35/9$.
+# | Month | What happens | Still followed | Each now weighs |
+# | --: | --- | --: | --- |
+# | 12 | Ada is diagnosed, and keeps $1$ | 7 | $1$ |
+# | 24 | Ben leaves | 6 | $1 \times 7/6$ |
+# | 48 | Cal is diagnosed, and keeps $7/6$ | 5 | $7/6$ |
+# | 60 | Dee leaves | 4 | $7/6 \times 5/4 = 35/24$ |
+# | 72 | Eve leaves | 3 | $35/24 \times 4/3 = 35/18$ |
+# | 96 | Fay is diagnosed, and keeps $35/18$ | 2 | $35/18$ |
+# | 120 | Gus leaves | 1 | $35/18 \times 2 = 35/9$ |
+# | 132 | Hal is diagnosed, and keeps $35/9$ | 0 | |
 #
-# The four weights, $1 + 7/6 + 35/18 + 35/9$, still add up to eight people.
+# The four weights, $1 + 7/6 + 35/18 + 35/9$, still add up to eight people. That is only because
+# the last person was diagnosed. Had Hal been censored, there would have been nobody to take his
+# weight, and it would have been lost.
 
 # %% [markdown]
 # ## The two equations
 #
-# The same numbers come from asking how likely a person was to be still under observation at
-# time $t$. Call that $G(t)$. If $n_j$ people are followed for at least $j$ months, and $c_j$ of
-# them are censored at month $j$, then a share $1 - c_j/n_j$ gets past that month. Multiply the
-# shares:
+# The same numbers come from asking for the chance of still being observed after time $t$. Call it
+# $G(t)$, the *censoring curve*. To estimate it, use {eq}`eq-kaplan-meier` with censoring as the
+# event. If $c_j$ of the $n_j$ people at risk are censored in month $j$, then
 #
 # $$
-# G(t) = \prod_{j \le t} \left(1 - \frac{c_j}{n_j}\right)
+# \hat G(t) = \prod_{j \le t} \left(1 - \frac{c_j}{n_j}\right).
 # $$ (eq-censoring-curve)
 #
-# This is the Kaplan–Meier estimate with the roles swapped: censoring is the event. If only one
-# person in four is still observed by month $t$, then each diagnosis that you see there stands
-# for four. So person $i$, with time $t_i$, gets the weight
+# If only one person in four would still be observed by month $t$, then each diagnosis that you see
+# there stands for four. So person $i$ gets the *IPC weight*
 #
 # $$
-# w_i = \begin{cases} 1 / G(t_i) & \text{if diagnosed} \\ 0 & \text{if censored.} \end{cases}
+# w_i = \begin{cases}
+# 1 / \hat G(t_i) & \text{if } \delta_i = 1 \text{ (diagnosed)} \\
+# 0 & \text{if } \delta_i = 0 \text{ (censored).}
+# \end{cases}
 # $$ (eq-ipc-weight)
 #
-# These are equations 1 and 2 of the paper. In NumPy:
-
+# These are equations 1 and 2 of the paper. Our eight are in order of time, and no two share a
+# month, so each row is one factor of the product.
 
 # %%
-def G(t):
-    chance = 1.0
-    for j in np.unique(time[time <= t]):
-        n_j = np.sum(time >= j)
-        c_j = np.sum((time == j) & (event == 0))
-        chance *= 1 - c_j / n_j
-    return chance
-
-
-outcome["G"] = [G(t) for t in time]
-outcome["weight"] = np.where(event == 1, 1 / outcome["G"], 0)
-outcome[["time", "event", "G", "weight"]].round(2)
+table = outcome[["time", "event"]].copy()
+table["at risk"] = [np.sum(time >= j) for j in time]
+table["censored"] = 1 - event
+table["G"] = (1 - table["censored"] / table["at risk"]).cumprod()
+table["weight"] = np.where(event == 1, 1 / table["G"], 0)
+table.round(2)
 
 # %% [markdown]
-# They agree with the walk along the timeline, with {func}`rtif.ipc_weights`, and with the
-# Kaplan–Meier curve of the lifelines library.
+# The weights agree with the walk along the timeline, and with {func}`rtif.ipc_weights`.
+#
+# They are also Kaplan–Meier in disguise. Divide them by eight, and you get 0.125, 0.146, 0.243 and
+# 0.486: the four drops in the survival curve of {ref}`kaplan-meier`. So their weighted mean time
+# is the area under that curve.
 
 # %%
-from lifelines import KaplanMeierFitter
+from lifelines.utils import restricted_mean_survival_time
 
-assert np.allclose(outcome["weight"], [1, 0, 7 / 6, 0, 0, 35 / 18, 0, 35 / 9])
-assert np.allclose(outcome["weight"], rtif.ipc_weights(time, event))
-assert np.allclose(outcome["G"], KaplanMeierFitter().fit(time, 1 - event).predict(time))
-
+weighted_mean = np.average(time, weights=table["weight"])
 print(f"Mean of the diagnosed: {time[event == 1].mean():.0f} months")
-print(
-    f"Weighted mean:         {np.average(time, weights=outcome['weight']):.0f} months"
-)
+print(f"Weighted mean:         {weighted_mean:.0f} months")
+
+curve = KaplanMeierFitter().fit(time, event)
+drops = curve.predict(time - 1).to_numpy() - curve.predict(time).to_numpy()
+assert np.allclose(table["weight"], [1, 0, 7 / 6, 0, 0, 35 / 18, 0, 35 / 9])
+assert np.allclose(table["weight"], rtif.ipc_weights(time, event))
+assert np.allclose(table["weight"] / 8, drops)
+assert abs(weighted_mean - restricted_mean_survival_time(curve, 132)) < 0.1
 
 # %% [markdown]
+# In {ref}`trees` we pretended to know all eight true months, and their mean is 107. The weights
+# have moved us most of the way there.
+#
 # ```{note}
-# When a diagnosis and a censoring fall in the same month, someone must decide which came first.
-# The paper's equations count that censoring against the diagnosis, and so does `rtif`. R's
-# survival package puts the diagnosis first; `ties="left_limit"` gives its weights.
-# {ref}`ipc-ties` works both.
+# When a diagnosis and a censoring fall in the same month, one must be taken to come first. The
+# paper's equations put the censoring first, and so does our IPC forest. Every *score* in this book,
+# such as C, puts the diagnosis first. So does R's survival package, whose weights you get from
+# `ipc_weights(..., ties="left_limit")`. {ref}`ipc-ties` works both.
 # ```
 
 # %% [markdown]
 # ## Does it work?
 #
-# With eight people we cannot know the right answer. In a simulation we can. Give 20,000 people a
-# diagnosis at some time in the next ten years, so that the true mean is 60 months, and let each
-# drop out at a random time that has nothing to do with it.
+# Eight people prove nothing, so simulate 20,000. Give each a diagnosis at some time in the next ten
+# years, so that the true mean is 60 months. Let each leave at a random time that has nothing to do
+# with it.
 
 # %%
 rng = np.random.default_rng(0)
-onset = rng.uniform(0, 120, 20_000)
-dropout = rng.exponential(60, 20_000)
-seen = onset <= dropout
-weights = rtif.ipc_weights(np.minimum(onset, dropout), seen)
+onset = rng.uniform(0, 120, size=20_000)
+leaves = rng.exponential(60, size=20_000)
+is_seen = onset <= leaves
+weights = rtif.ipc_weights(np.minimum(onset, leaves), is_seen)
 
-plain, weighted = onset[seen].mean(), np.average(onset[seen], weights=weights[seen])
-print(f"Censored: {1 - seen.mean():.0%}")
-print(
-    f"Mean months. True: {onset.mean():.1f}, diagnosed: {plain:.1f}, weighted: {weighted:.1f}"
-)
+plain = onset[is_seen].mean()
+weighted = np.average(onset[is_seen], weights=weights[is_seen])
+print(f"Censored:              {1 - is_seen.mean():.0%}")
+print(f"True mean:             {onset.mean():.1f} months")
+print(f"Mean of the diagnosed: {plain:.1f} months")
+print(f"Weighted mean:         {weighted:.1f} months")
+
 assert plain < 45
 assert abs(weighted - onset.mean()) < 1
 
 # %% mystnb={"figure": {"caption": "Simulated data. Dropout hides most late diagnoses, and the weights restore them.", "name": "fig-ipc-simulation"}, "image": {"alt": "Counts of diagnoses by month. The true counts are level, the observed counts fall steeply, and the weighted counts follow the true ones."}} tags=["hide-input"]
 _, ax = plt.subplots()
-bins = np.arange(0, 121, 10)
-ax.hist(onset[seen], bins, color="#D5D5D5", label="observed")
+bins = np.arange(0, 121, 12)
+ax.hist(onset[is_seen], bins, color="#D5D5D5", label="observed")
 ax.hist(onset, bins, histtype="step", color=plots.INK, linestyle="--", label="true")
-colour = plots.COLOURS["IPC forest"]
 ax.hist(
-    onset, bins, weights=weights, histtype="step", color=colour, lw=2, label="weighted"
+    onset, bins, weights=weights, histtype="step", ec=plots.WINE, lw=2, label="weighted"
 )
-ax.set(xlabel="Months to diagnosis", ylabel="People")
+ax.set(xlabel="Months to diagnosis", ylabel="People", xticks=bins[::2])
 plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
 # The weights recover the truth. They could do so because two things held.
 #
-# 1. **Dropout said nothing about the diagnosis.** One curve $G$ serves everyone. If frail people
-#    leave sooner, their weight passes to healthier people who do not resemble them.
-# 2. **Every diagnosis had some chance of being seen.** No weight can stand in for a diagnosis
-#    that falls after the study has closed.
+# 1. **Censoring was independent.** One curve $G$ serves everyone. If frail people leave sooner,
+#    their weight passes to healthier people who do not resemble them.
+# 2. **Every diagnosis had some chance of being seen.** No weight can stand in for a diagnosis that
+#    falls after the study has closed. When there are such diagnoses, the weighted people represent
+#    only those who fall ill during follow-up.
 
 # %% [markdown]
 # ## A forest on the weights
 #
-# A random forest grows each tree on a bootstrap sample: $n$ rows drawn with replacement from the
-# $n$ people. The *IPC forest* changes one thing. It draws each person with a probability
-# proportional to their weight. The paper takes this method from Hothorn and colleagues, who
-# called it a survival ensemble. Here is how often each of our eight is drawn for five trees.
+# The *IPC forest* changes step 1 of {prf:ref}`alg-forest`, and nothing else. A tree's sample still
+# has $n$ draws, but each person's chance of being drawn is in proportion to their weight. The
+# target is the observed time. This is the "survival ensemble" of Hothorn and colleagues, as the
+# paper describes it. Here is how often each of our eight is drawn for five trees.
 
 # %%
-chances = outcome["weight"] / outcome["weight"].sum()
-counts = rng.multinomial(8, chances, size=5)
-pd.DataFrame(
-    counts, index=[f"tree {k}" for k in range(1, 6)], columns=outcome.index.to_list()
-)
+chances = table["weight"] / table["weight"].sum()
+counts = {f"tree {b}": rng.multinomial(8, chances) for b in range(1, 6)}
+pd.DataFrame(counts, index=table.index).T
 
 # %% [markdown]
 # Ben, Dee, Eve and Gus are never drawn. Their times helped to set the weights, but no tree will
-# ever see their age or their blood tests.
+# ever see their age or their blood sugar. And many copies of Hal are still one Hal. They pull a
+# leaf's mean towards him, but our node size counts people, not copies.
 #
-# Now a real cohort. The NAFLD study followed adults with and without fatty liver disease (see
-# {ref}`data`). We take those who had no diabetes at the start, train on four fifths of them,
-# and test on the rest. The score is Harrell's C: of the pairs of people whose order is known, the
-# share that the forest puts in the right order. A coin scores 0.5. {ref}`nested-cv` works it by
-# hand.
+# Three numbers say how much the weights have left you.
+#
+# - The **largest weight** is the most people for whom one person speaks.
+# - The **effective sample size** is $(\sum w_i)^2 / \sum w_i^2$. It is the number of equally
+#   weighted people whose mean would be as precise as the weighted mean. For our eight it is
+#   $8^2 / 21.3 = 3.0$.
+# - The **share represented** is $\sum w_i / n$. The rest of the weight was lost when follow-up
+#   ended.
+#
+# Now take NAFLD diabetes again, with the test fold of {ref}`trees`. Its times are in days.
+
 
 # %%
-X, y = datasets.load_nafld("diabetes")
-test = rtif.assign_folds(y["event"], 5) == 0
-forest = rtif.IPCWeightedForest(random_state=0).fit(X[~test], y[~test])
+def report(y):
+    w = rtif.ipc_weights(y["time"], y["event"])
+    size, share = w.sum() ** 2 / np.sum(w**2), w.mean()
+    print(f"{len(y):,} people, {y['event'].sum():,} events")
+    print(f"Largest weight:        {w.max():.0f}")
+    print(f"Effective sample size: {size:,.0f}")
+    print(f"Share represented:     {share:.0%}")
+    return size, share
 
-print(f"People in training:    {(~test).sum():,}")
-print(f"Diagnosed among them:  {y['event'][~test].sum():,}")
-print(f"Largest weight:        {forest.largest_weight_:.0f}")
-print(f"Effective sample size: {forest.effective_sample_size_:.0f}")
-print(f"C on the test people:  {forest.score(X[test], y[test]):.2f}")
-assert forest.effective_sample_size_ < y["event"][~test].sum() / 2
+
+X, y = datasets.load_nafld("diabetes")
+is_test = rtif.assign_folds(y["event"], n_folds=5) == 0
+size, share = report(y[~is_test])
+
+assert size < y["event"][~is_test].sum() / 2
+assert share < 0.25
 
 # %% [markdown]
-# The *effective sample size* is $(\sum w_i)^2 / \sum w_i^2$: the number of equally weighted
-# people whose mean would be as precise as the weighted mean. Twelve thousand people have shrunk
-# twice, first to those who were diagnosed, and then to a fraction of those. Look at this number,
-# and at the largest weight, whenever you weight anything.
+# Twelve thousand people have shrunk twice: first to those who were diagnosed, and then to a
+# fraction of those. Most of the cohort is not represented at all. What does that cost?
+
+# %%
+from rtif.baselines import CoxModel
+
+models = {"IPC forest": rtif.IPCWeightedForest(random_state=0), "Cox": CoxModel()}
+scores = {}
+for name, model in models.items():
+    model.fit(X[~is_test], y[~is_test])
+    scores[name] = model.score(X[is_test], y[is_test])
+    print(f"C, {name}: {scores[name]:.2f}")
+
+assert scores["IPC forest"] > 0.62
+assert scores["IPC forest"] < scores["Cox"] - 0.05
+
+# %% [markdown]
+# The IPC forest has learned something, but it is well behind Cox's model.
 
 # %% [markdown]
 # ## Where it fails
 #
-# Near the end of a long study almost nobody is left, $G$ is tiny, and one late event gets an
-# enormous weight. In the mgus2 cohort, 1,384 patients with an abnormal blood protein were
-# watched for a plasma cell cancer. Most died of something else first, which censors them.
+# ### A few huge weights
+#
+# Near the end of a long study almost nobody is left, $\hat G$ is tiny, and one late event gets an
+# enormous weight. In the mgus2 cohort, patients with an abnormal blood protein were watched for a
+# blood cancer. Its times are in months.
 
 # %%
 _, mgus = datasets.load_mgus2()
+size, share = report(mgus)
 mgus["weight"] = rtif.ipc_weights(mgus["time"], mgus["event"])
-summary = rtif.summarize_weights(mgus["weight"])
-top_share = mgus["weight"].nlargest(3).sum() / mgus["weight"].sum()
+top_three = mgus["weight"].nlargest(3).sum() / mgus["weight"].sum()
+print(f"Three patients hold {top_three:.0%} of all the weight.")
 
-print(f"Events: {summary.n_weighted}, largest weight: {summary.largest:.0f}")
-print(f"Effective sample size: {summary.effective_sample_size:.0f}")
-print(f"Share of all weight on three patients: {top_share:.0%}")
-assert summary.effective_sample_size < 10
-assert top_share > 0.4
+assert size < 10
+assert top_three > 0.5
 
-# %% mystnb={"figure": {"caption": "The mgus2 cohort. As $G$ falls toward zero, the last few events take much of the weight.", "name": "fig-ipc-mgus"}, "image": {"alt": "Left: the censoring curve falls from one to nearly zero by month 300. Right: weights stay small until then, and the last ones are in the hundreds."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "The mgus2 cohort. As the censoring curve falls towards zero, the last few events take most of the weight.", "name": "fig-ipc-mgus"}, "image": {"alt": "Left: the censoring curve falls from one to nearly zero by month 300. Right: the weights are about ten or less until month 200, and then climb steeply. The last two are in the hundreds."}} tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2, sharex=True)
 months = np.arange(mgus["time"].max())
-left.step(
-    months, rtif.censoring_survival(mgus["time"], mgus["event"])(months), where="post"
-)
+G = rtif.censoring_survival(mgus["time"], mgus["event"])
+left.step(months, G(months), where="post")
 left.set(xlabel="Months", ylabel="G(t), the chance of being observed")
 cases = mgus[mgus["event"] == 1]
-right.vlines(cases["time"], 0, cases["weight"], color=colour)
-right.plot(cases["time"], cases["weight"], ".", color=colour)
+right.vlines(cases["time"], 0, cases["weight"], color=plots.WINE)
+right.plot(cases["time"], cases["weight"], ".", color=plots.WINE)
 right.set(xlabel="Months to the event", ylabel="Weight")
 plt.show()
 
 # %% [markdown]
-# The second failure is quieter, and matters more. In a study of a rare disease most people never
-# get it, so the second condition above is false. The forest sees only cases, and can learn only
-# what makes a case come *early or late*. What you wanted to know is what makes someone a case *at
-# all*.
+# Most of the censored patients here died of something else, so these few stand in largely for the
+# dead. {ref}`misleads` asks whether that makes sense.
 #
-# In the next simulation a marker multiplies the rate of disease by 2.7 for each standard
-# deviation. Nobody drops out, so every weight is 1. The study just ends after ten years.
+# ### Nobody who stayed well
+#
+# The second failure is quieter, and matters more. Most people never get a rare disease, so the
+# second condition above is false. The forest sees only cases, and can learn only what makes a case
+# come *early or late*. You wanted to know what makes someone a case *at all*.
+#
+# Take the simulated disease of {ref}`cox`. Its hazard is $e^\text{marker}/3600$ a month, so one
+# standard deviation of the marker has a hazard ratio of 2.7. The other seven features have nothing
+# to do with it. Dropout is random (that is what `dropout=0` means), and the study closes at month
+# 144. No model can beat the marker itself, so its C is the best possible.
+
+# %%
+X_sim, y_sim, _ = datasets.simulate_cohort(dropout=0, seed=0)
+X_new, y_new, _ = datasets.simulate_cohort(n_people=20_000, dropout=0, seed=1)
+size, share = report(y_sim)
+
+forest = rtif.IPCWeightedForest(min_samples_leaf=10, random_state=0)
+forest_c = forest.fit(X_sim, y_sim).score(X_new, y_new)
+best_c = rtif.concordance_index(y_new["time"], y_new["event"], risk=X_new["marker"])
+print(f"C, IPC forest: {forest_c:.2f}. Best possible: {best_c:.2f}")
+
+assert size > 0.9 * y_sim["event"].sum()
+assert share < 0.1
+assert forest_c < 0.56
+assert best_c > 0.73
+
+# %% [markdown]
+# The weights are small and even, and only the third number warns you. The forest does little better
+# than a coin. The signal was in the contrast between the few who fell ill and the many who did not,
+# and the many were given a weight of zero.
+
+# %% [markdown]
+# ## A horizon mends it
+#
+# That failure belongs to the paper's benchmark, and not to weighting as such. Choose a time $\tau$,
+# the *horizon*, and ask only how many of the first $\tau$ months a person spends well. This is the
+# question that the restricted mean answers. The target becomes the smaller of $T_i$ and $\tau$, and
+# it is *known* for anyone who was followed to $\tau$. With a horizon of 120 months, Gus's target
+# is exactly 120. He keeps his weight, and the trees see him.
+#
+# In code, cut the times at the horizon, and set the flag for everyone whose target is known.
 
 
 # %%
-def rare_disease(n, rng):
-    marker = rng.normal(size=n)
-    onset = rng.exponential(4000 * np.exp(-marker))
-    y = pd.DataFrame({"time": np.minimum(onset, 120), "event": onset < 120})
-    return pd.DataFrame({"marker": marker}), y
+def with_horizon(y, horizon):
+    is_known = (y["event"] == 1) | (y["time"] >= horizon)
+    return pd.DataFrame({"time": y["time"].clip(upper=horizon), "event": is_known})
 
 
-(X_train, y_train), (X_new, y_new) = rare_disease(6000, rng), rare_disease(20_000, rng)
-forest_c = (
-    rtif.IPCWeightedForest(random_state=0).fit(X_train, y_train).score(X_new, y_new)
-)
-marker_c = rtif.concordance_index(y_new["time"], y_new["event"], risk=X_new["marker"])
+y_cut = with_horizon(y_sim, horizon=144)
+share = rtif.ipc_weights(y_cut["time"], y_cut["event"]).mean()
+horizon_c = forest.fit(X_sim, y_cut).score(X_new, y_new)
+print(f"Share represented: {share:.0%}. C, IPC with a horizon: {horizon_c:.2f}")
 
-print(f"Events: {y_train['event'].mean():.0%}")
-print(f"C of the marker itself: {marker_c:.2f}")
-print(f"C of the IPC forest:    {forest_c:.2f}")
-assert forest_c < 0.56 < 0.73 < marker_c
+assert np.isclose(share, 1)
+assert horizon_c > forest_c + 0.15
 
 # %% [markdown]
-# The forest was handed the one feature that matters, and does little better than a coin. The
-# signal was in the contrast between the few who fell ill and the many who did not, and the many
-# were given a weight of zero. {ref}`rtif-chapter` keeps them.
+# In this simulated cohort the horizon wins back most of the loss. The paper does not use one, and
+# "the IPC forest" in this book always means the paper's form. Remember that it is the weak form.
+# {ref}`real-cohorts` tries both on real people. First, {ref}`rtif-chapter` gives the paper's own
+# way to keep those who stayed well.
 
 # %% [markdown]
 # ## Recap
 #
-# - $G(t)$ is the chance of still being observed at time $t$. An event at $t$ gets the weight
-#   $1/G(t)$, and a censored person gets none.
-# - The weights undo dropout that is unrelated to the event, as far as follow-up reaches.
-# - The IPC forest draws each tree's rows in proportion to the weights.
-# - Under heavy censoring it trains on few people, weights them very unevenly, and never sees
-#   anyone who stayed well. Report the largest weight and the effective sample size.
+# - $G(t)$ is the chance of still being observed after time $t$. An event at $t$ gets the weight
+#   $1/\hat G(t)$, and a censored person gets none.
+# - The weights undo independent censoring, as far as follow-up reaches.
+# - The IPC forest draws each tree's people in proportion to the weights.
+# - Report the largest weight, the effective sample size and the share represented.
+# - The paper's IPC forest never sees anyone who stayed well. With a horizon, it would.
 
 # %% [markdown]
 # ## Exercises
 #
 # ```{exercise} One more diagnosis
 # :label: ipc-hand
-# Suppose that Eve had been diagnosed at month 72, not censored. Work out all eight weights by
-# hand, and check that they add up to eight.
+# Suppose that Eve had been diagnosed at month 72, not censored. Work out all eight weights by hand.
+# Put them in a list, `eight_weights`, from Ada to Hal. Do they add up to eight?
 # ```
 
 # %% [markdown]
@@ -301,13 +366,20 @@ assert forest_c < 0.56 < 0.73 < marker_c
 # ```
 
 # %% [markdown]
-# Nothing changes up to month 48. When Dee leaves, the four who remain rise to
-# $7/6 \times 5/4 = 35/24$. Eve and Fay keep that. Gus passes his to Hal, who has $35/12$.
+# Nothing changes up to month 60, when the four who remain rise to $35/24$. Eve and Fay keep that.
+# Gus passes his to Hal, who has $35/12$.
 
 # %%
-changed = rtif.ipc_weights(time, event.mask(event.index == "Eve", 1))
-assert np.allclose(changed, [1, 0, 7 / 6, 0, 35 / 24, 35 / 24, 0, 35 / 12])
-print(f"Sum: {changed.sum():.0f}")
+eight_weights = [1, 0, 7 / 6, 0, 35 / 24, 35 / 24, 0, 35 / 12]
+print(f"Sum: {sum(eight_weights):.0f}")
+
+# %% tags=["self-check"]
+check(
+    eight_weights,
+    rtif.ipc_weights(time, event.mask(event.index == "Eve", 1)),
+    within=0.02,
+    hint="Eve now keeps her weight. The censored get 0.",
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -316,9 +388,10 @@ print(f"Sum: {changed.sum():.0f}")
 # %% [markdown]
 # ```{exercise} A tie
 # :label: ipc-ties
-# Four people have times 1, 2, 2 and 3, and the third is censored. Find their weights from
-# {eq}`eq-censoring-curve` and {eq}`eq-ipc-weight`. Then find them again, supposing that the
-# diagnosis at month 2 came just before the censoring.
+# Four people have times 1, 2, 2 and 3. One of those at month 2 is censored, and the other three are
+# diagnosed. Find the weights from {eq}`eq-censoring-curve` and {eq}`eq-ipc-weight`. Then find them
+# again, supposing that the diagnosis at month 2 came just before the censoring. Put the last
+# person's two weights, in that order, in a list, `last_weights`.
 # ```
 
 # %% [markdown]
@@ -327,13 +400,19 @@ print(f"Sum: {changed.sum():.0f}")
 # ```
 
 # %% [markdown]
-# In the paper's form, three people reach month 2 and one is censored, so $G(2) = 2/3$. Both later
-# events get $3/2$. If the diagnosis comes first it keeps a weight of 1, and the censored person's
-# weight all passes to the last.
+# In the paper's form, three people reach month 2 and one is censored, so $\hat G(2) = 2/3$. Both
+# later events get $3/2$. If the diagnosis comes first it keeps a weight of 1, and the censored
+# person's weight all passes to the last.
 
 # %%
-for rule in ("paper", "left_limit"):
-    print(rule, rtif.ipc_weights([1, 2, 2, 3], [1, 1, 0, 1], ties=rule).round(2))
+last_weights = [1.5, 2]
+
+# %% tags=["self-check"]
+by_rule = [
+    rtif.ipc_weights([1, 2, 2, 3], [1, 1, 0, 1], ties=rule)[-1]
+    for rule in ("paper", "left_limit")
+]
+check(last_weights, by_rule, within=0.01, hint="Who is there to share the weight?")
 
 # %% [markdown]
 # ```{solution-end}
@@ -342,8 +421,9 @@ for rule in ("paper", "left_limit"):
 # %% [markdown]
 # ```{exercise} Capping the weights
 # :label: ipc-cap
-# A common remedy for huge weights is to cap them. Cap the mgus2 weights at 50, 20 and 5. What
-# happens to the effective sample size, and to the weighted mean time?
+# A common remedy for huge weights is to *cap* them: any weight above the cap is cut down to it. Cap
+# `mgus["weight"]` at 50, 20 and 5. Put the effective sample sizes in a dict, `size_by_cap`. What
+# happens to the weighted mean time?
 # ```
 
 # %% [markdown]
@@ -352,26 +432,36 @@ for rule in ("paper", "left_limit"):
 # ```
 
 # %%
-for cap in (np.inf, 50, 20, 5):
+size_by_cap, mean_by_cap = {}, {}
+print(f"no cap: mean {np.average(mgus['time'], weights=mgus['weight']):.0f} months")
+for cap in (50, 20, 5):
     capped = mgus["weight"].clip(upper=cap)
-    size = rtif.summarize_weights(capped).effective_sample_size
-    mean = np.average(mgus["time"], weights=capped)
-    print(f"cap {cap:>3}: effective size {size:3.0f}, mean {mean:.0f} months")
+    size_by_cap[cap] = capped.sum() ** 2 / np.sum(capped**2)
+    mean_by_cap[cap] = np.average(mgus["time"], weights=capped)
+    print(
+        f"cap {cap:>2}: mean {mean_by_cap[cap]:.0f} months, size {size_by_cap[cap]:.0f}"
+    )
+
+assert mean_by_cap[50] > mean_by_cap[20] > mean_by_cap[5]
 
 # %% [markdown]
-# The estimate gets steadier, and it also gets earlier, because the capped events are the late
-# ones. A cap trades variance for the very bias that the weights were meant to remove.
+# The estimate gets steadier. It also gets earlier, because the capped events are the late ones. A
+# cap buys precision with the very bias that the weights were meant to remove.
+
+# %% tags=["self-check"]
+check(size_by_cap, {50: 23, 20: 43, 5: 86}, within=1, hint="Use .clip(upper=cap).")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ```{exercise} Dropout that says something
+# ```{exercise} Censoring that is not independent
 # :label: ipc-informative
-# Change the first simulation so that people who are going to be diagnosed in the first five
-# years drop out three times as fast as the others. Before you run it, say which way the weighted
-# mean will miss. Could you detect the problem from the observed data?
+# Return to the 20,000 times in `onset`. Let people whose diagnosis is due in the first five years
+# leave after 40 months on average, and the others after 120. Say which way the weighted mean will
+# miss, and then put it in `biased_mean`. Could you detect the problem from the observed data? What
+# could you do about it?
 # ```
 
 # %% [markdown]
@@ -380,16 +470,18 @@ for cap in (np.inf, 50, 20, 5):
 # ```
 
 # %%
-dropout = rng.exponential(np.where(onset < 60, 40, 120))
-weights = rtif.ipc_weights(np.minimum(onset, dropout), onset <= dropout)
-estimate = np.average(onset, weights=weights)
-print(f"True mean: {onset.mean():.0f}, weighted: {estimate:.0f}")
-assert estimate > onset.mean() + 3
+leaves = rng.exponential(np.where(onset < 60, 40, 120))
+observed = np.minimum(onset, leaves)
+biased_mean = np.average(observed, weights=rtif.ipc_weights(observed, onset <= leaves))
+print(f"True mean: {onset.mean():.0f} months. Weighted: {biased_mean:.0f}")
 
 # %% [markdown]
-# It is too late. Those who left were mostly early cases, and their weight passed to late ones.
-# Times and events alone cannot show this, since you never learn what became of those who left.
-# If a measured feature explains the dropout, you can estimate $G$ within groups of that feature.
+# It is too late. Early cases were the likeliest to leave, and their weight passed to late ones.
+# Times and events alone cannot show this, since you never learn what became of those who left. If
+# a measured feature explains the dropout, you can estimate $G$ within groups of that feature.
+
+# %% tags=["self-check"]
+check(biased_mean, 67, within=1.5, hint="Work out new weights for the new times.")
 
 # %% [markdown]
 # ```{solution-end}
