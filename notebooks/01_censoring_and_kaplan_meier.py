@@ -11,11 +11,15 @@
 # # Censoring and Kaplan–Meier
 #
 # What share of people get diabetes within ten years? It sounds like a matter of counting. But in
-# any real study some people move away, some die, and some joined only six years ago. You know that
-# they were well when last seen, and nothing more.
+# any real study some people move away, some stop answering, and some joined only six years ago.
+# You know that they were well when last seen, and nothing more.
 #
 # In this chapter you will see why the obvious ways to count are wrong, work the right one by hand,
-# and test whether two groups differ. You need only pandas.
+# and test whether two groups differ.
+#
+# You need pandas and a little regression. {ref}`notation` lists the book's symbols and the other
+# Python that it uses, and {ref}`glossary` its terms. `rtif` is the book's own package, named after
+# the method of {ref}`rtif-chapter`. For now it only supplies data, figures and marking.
 
 # %%
 import matplotlib.pyplot as plt
@@ -32,7 +36,8 @@ plots.use_style()
 #
 # These eight invented people will be with us through the book. At a first visit, the *baseline*, we
 # note their age and their HbA1c, a measure of blood sugar in per cent. Such measurements are called
-# *features*. Then we follow each person, and wait for an *event*: a diagnosis of diabetes.
+# *features*. Ada's and Cal's blood sugar is already high, but nobody has yet been diagnosed. Then
+# we follow each person, counting in months, and wait for an *event*: a diagnosis of diabetes.
 
 # %%
 people, outcome = datasets.eight_people()
@@ -44,11 +49,14 @@ plots.timeline(outcome)
 plt.show()
 
 # %% [markdown]
-# Ada was diagnosed at month 12. Ben was well at month 24, and was never seen again. His time is
-# *censored*: his diagnosis came later than 24 months, if it came at all. So the outcome of person
-# $i$ is always two numbers, the `time` $t_i$ for which they were followed, and the flag `event`,
-# $\delta_i$, which is 1 if that time ended in the event. We write $T_i$ for the true time of the
-# event. It equals $t_i$ when $\delta_i = 1$, and otherwise we never learn it.
+# Ada was diagnosed at month 12, which makes her a *case*. Ben was well at month 24, and then
+# *dropped out*: he was never seen again. His time is *censored*. His diagnosis came later than 24
+# months, if it came at all.
+#
+# So the *outcome* of person $i$ is always two numbers. One is the `time` $t_i$ for which they were
+# followed, their *follow-up*. The other is the flag `event`, $\delta_i$, which is 1 if that time
+# ended in the event and 0 if not. We write $T_i$ for the true time of the event, its *onset*. It
+# equals $t_i$ when $\delta_i = 1$, and otherwise we never learn it.
 #
 # The subject is called *survival analysis* because the first events studied were deaths. To
 # "survive" here means only to stay free of the event.
@@ -57,9 +65,10 @@ plt.show()
 # ## Two wrong answers
 #
 # What share are diagnosed by month 120? Three of the eight were. But that counts Ben, Dee and Eve
-# as well for ten years, and we did not watch them for that long. Leave them out, and it is three of
-# five. That errs the other way: an early leaver is kept if they fell ill, and dropped if they did
-# not.
+# as healthy for ten years, and we did not watch them for that long.
+#
+# Leave those three out, and it is three of five. That errs the other way. Ada counts after only 12
+# months, because she fell ill, while Ben's 24 healthy months count for nothing.
 
 
 # %%
@@ -69,9 +78,9 @@ def two_wrong_answers(time, event, by):
     return diagnosed.mean(), diagnosed[is_known].mean()
 
 
-as_well, left_out = two_wrong_answers(time, event, 120)
-print(f"Counting the censored as well: {as_well:.1%}")
-print(f"Leaving the censored out:      {left_out:.1%}")
+as_healthy, left_out = two_wrong_answers(time, event, by=120)
+print(f"Counting the censored as healthy: {as_healthy:.1%}")
+print(f"Leaving the censored out:         {left_out:.1%}")
 
 # %% [markdown]
 # ## The Kaplan–Meier curve
@@ -86,9 +95,9 @@ print(f"Leaving the censored out:      {left_out:.1%}")
 # $$ (eq-kaplan-meier)
 #
 # This is the *Kaplan–Meier* estimate of the *survival curve* $S(t)$, the chance that $T > t$. A hat
-# marks an estimate. One less the curve is the *risk* by time $t$.
+# marks an estimate. One minus the curve is the *risk* by time $t$.
 #
-# Months with no diagnosis multiply by 1, so only four matter. At month 12, seven of eight get
+# Months with no diagnosis multiply by 1, so we can skip them. At month 12, seven of eight get
 # through. By month 48 Ada and Ben have gone, and five of six get through. At month 96 it is two of
 # three. So $\hat S(120) = \frac78 \cdot \frac56 \cdot \frac23 = 0.486$.
 
@@ -106,59 +115,128 @@ def life_table(time, event):
 table = life_table(time, event)
 table.round(3)
 
+# %% mystnb={"figure": {"caption": "The eight people's Kaplan–Meier curve. It falls at each diagnosis, and not when someone is censored. The shaded area is the subject of the next section.", "name": "fig-km-curve"}, "image": {"alt": "A staircase that starts at 1 and falls at months 12, 48, 96 and 132, each time by more. Ben, Dee, Eve and Gus are marked on its level parts. The area under it is shaded up to month 120."}} tags=["hide-input"]
+steps = pd.concat([pd.Series({0: 1.0}), table["survival"]])
+height = steps.reindex(time, method="ffill").set_axis(time.index)
+shaded = steps.reindex(range(121), method="ffill")
+
+_, ax = plt.subplots()
+ax.fill_between(shaded.index, shaded, step="post", color=plots.GREY, alpha=0.15, lw=0)
+ax.step(steps.index, steps, where="post")
+for flag, label, fill in [(1, "diagnosed", plots.INK), (0, "censored", "white")]:
+    marks = time[event == flag], height[event == flag]
+    ax.plot(*marks, "o", color=plots.INK, mfc=fill, label=label, clip_on=False)
+for name in time.index:
+    ax.text(time[name] + 1.5, height[name] + 0.03, name)
+ax.set(xlabel="Months since baseline", ylabel="Share free of diabetes")
+ax.set(xticks=range(0, 145, 12), xlim=(0, 144), ylim=(0, 1.05))
+plots.legend_above(ax)
+plt.show()
+
 # %% [markdown]
 # The risk by month 120 is 51%, between the two wrong answers. Ben helped the estimate at month 12,
-# and then left it quietly. The lifelines library agrees. Throughout the book, an `assert` line
-# checks a claim in the text: if the claim were false, the cell would stop with an error.
+# and then left it quietly. The last step, to zero, does not mean that everyone gets diabetes. It
+# rests on Hal alone: the far end of a curve is always its least certain part.
+#
+# The lifelines library agrees with our table. Throughout the book, an `assert` line checks a claim
+# in the text. If the claim were false, the cell would stop with an error.
 
 # %%
 from lifelines import KaplanMeierFitter
 
 curve = KaplanMeierFitter().fit(time, event)
+
 assert np.allclose(table["survival"], curve.predict(table.index))
-assert as_well < 1 - curve.predict(120) < left_out
+assert as_healthy < 1 - curve.predict(120) < left_out
+
+# %% [markdown]
+# ## The restricted mean
+#
+# What is the mean time to diagnosis? When most people outlast a study, nobody can say. But we can
+# choose a *horizon* $\tau$, such as 120 months, and ask how many of those months the average person
+# spends well. This is the *restricted mean*: the mean of $\min(T, \tau)$.
+#
+# In each month a share $\hat S(t)$ of people are well. Add those shares up, and you have the area
+# under the curve as far as $\tau$. The shaded area above is four rectangles:
+# $12 \times 1 + 36 \times 0.875 + 48 \times 0.729 + 24 \times 0.486$.
+
+# %%
+from lifelines.utils import restricted_mean_survival_time
+
+
+def restricted_mean(time, event, horizon):
+    survival = life_table(time, event)["survival"].loc[:horizon]
+    widths = np.diff([0, *survival.index, horizon])
+    return np.sum(widths * [1, *survival])
+
+
+months_well = restricted_mean(time, event, horizon=120)
+print(f"The average person is well for {months_well:.1f} of the first 120 months.")
+
+assert np.isclose(months_well, restricted_mean_survival_time(curve, 120))
+
+# %% [markdown]
+# So a whole curve can be summed up as one time. Later chapters use this whenever a model that gives
+# curves has to predict a number of months.
 
 # %% [markdown]
 # ## The hazard
 #
-# The column $d_j/n_j$ deserves its name. The *hazard* $h(t)$ is the rate at which people who are
-# still at risk have the event. It is to risk what speed is to distance. Add it up over time and you
-# have the *cumulative hazard* $H(t)$. When each step is small, $1 - h \approx e^{-h}$, and the
-# product in {eq}`eq-kaplan-meier` becomes
+# The table's column $\hat h_j = d_j/n_j$ is the chance of a diagnosis in month $j$, for someone who
+# is still at risk. Over so short a step it is a rate, in events per person per month. That rate is
+# the *hazard* $h(t)$. Add it up over time and you have the *cumulative hazard* $H(t)$, as speed adds
+# up to distance.
+#
+# For a small $h$, $1 - h \approx e^{-h}$. So the product in {eq}`eq-kaplan-meier` is close to
+# $e^{-\hat h_1} e^{-\hat h_2} \cdots = e^{-(\hat h_1 + \hat h_2 + \cdots)}$. As the steps shrink,
+# this becomes exact:
 #
 # $$
 # S(t) = e^{-H(t)}.
 # $$ (eq-hazard)
+
+# %%
+H = table["hazard"].cumsum()
+pd.DataFrame({"H": H, "exp(-H)": np.exp(-H), "survival": table["survival"]}).round(3)
+
+# %% [markdown]
+# With only eight people the later steps are too large for the last two columns to agree.
 #
-# The simplest case is a hazard that never changes. At 1% a month, $H(t) = t/100$, and the times
-# follow the *exponential* distribution with a mean of 100 months. That is how this book simulates
-# a disease: `rng.exponential(100)` is someone whose hazard is 1/100.
+# The simplest hazard is one that never changes. At 1% a month, $H(t) = t/100$, and the times follow
+# the *exponential* distribution with a mean of 100 months. That is how this book simulates a
+# disease: `rng.exponential(100)` draws the onset of someone whose hazard is 1/100.
 
 # %% [markdown]
 # ## Does it work?
 #
-# In a simulation we know everyone's true time, so we can mark the three answers. Give 5,000 people a
-# hazard of 1/200 a month. Let each drop out at a random time, and close the study at month 144.
+# In a simulation we know the truth, so we can mark the three answers. Give 5,000 people a hazard of
+# 1/200 a month. Let each drop out at a random time, and close the study at month 144. The
+# recipe returns throughout the book: draw an onset, draw a time of leaving, and record whichever
+# comes first.
 
 
 # %%
-def simulate(share_lost, n=5000):
+def simulate_dropout(share_lost, n=5000):
     """`share_lost` is the share who would drop out within ten years."""
     rng = np.random.default_rng(0)
     onset = rng.exponential(200, n)
-    leaves = np.minimum(rng.exponential(-120 / np.log(1 - share_lost), n), 144)
+    # This mean solves exp(-120 / mean_stay) = 1 - share_lost.
+    mean_stay = -120 / np.log(1 - share_lost)
+    leaves = np.minimum(rng.exponential(mean_stay, n), 144)
+    # The time is whichever came first. The flag says whether that was the onset.
     return np.minimum(onset, leaves), onset <= leaves
 
 
 true_risk = 1 - np.exp(-120 / 200)
-observed = simulate(0.6)
-estimate = 1 - KaplanMeierFitter().fit(*observed).predict(120)
-as_well, left_out = two_wrong_answers(*observed, 120)
-
+seen_time, seen_event = simulate_dropout(share_lost=0.6)
+estimate = 1 - KaplanMeierFitter().fit(seen_time, seen_event).predict(120)
+as_healthy, left_out = two_wrong_answers(seen_time, seen_event, by=120)
 print(f"True ten-year risk: {true_risk:.0%}. Kaplan–Meier: {estimate:.0%}.")
-print(f"Censored as well: {as_well:.0%}. Censored left out: {left_out:.0%}.")
+print(f"Censored as healthy: {as_healthy:.0%}. Censored left out: {left_out:.0%}.")
+
 assert abs(estimate - true_risk) < 0.02
-assert as_well + 0.1 < true_risk < left_out - 0.1
+assert as_healthy < true_risk - 0.1
+assert left_out > true_risk + 0.1
 
 # %% [markdown]
 # That was with 60% dropping out. Move the slider to try other rates.
@@ -166,14 +244,17 @@ assert as_well + 0.1 < true_risk < left_out - 0.1
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 def draw(ax, share_lost):
-    observed, months = simulate(share_lost), np.arange(1, 121)
+    observed, months = simulate_dropout(share_lost), np.arange(1, 121)
     wrong = 100 * np.array([two_wrong_answers(*observed, t) for t in months])
     risk = 100 * (1 - KaplanMeierFitter().fit(*observed).predict(months))
-    ax.plot(months, 100 * (1 - np.exp(-months / 200)), "--", label="truth")
-    ax.plot(months, risk, color="#0072B2", lw=2, label="Kaplan–Meier")
-    ax.plot(months, wrong[:, 0], "-.", color=plots.GREY, label="censored as well")
-    ax.plot(months, wrong[:, 1], ":", color="#D55E00", label="censored left out")
+    truth = 100 * (1 - np.exp(-months / 200))
+    assert abs(risk - truth).max() < 5
+    ax.plot(months, truth, color=plots.GREY, lw=5, alpha=0.4, label="truth")
+    ax.plot(months, risk, color=plots.INK, label="Kaplan–Meier")
+    ax.plot(months, wrong[:, 0], "-.", color=plots.OLIVE, label="censored as healthy")
+    ax.plot(months, wrong[:, 1], "--", color=plots.WINE, label="censored left out")
     ax.set(xlabel="Months since baseline", ylabel="Diagnosed (%)", ylim=(0, 100))
+    ax.set_xticks(range(0, 121, 24))
     plots.legend_above(ax)
     return (
         f"Four curves of risk. At ten years the truth is {true_risk:.0%}, Kaplan–Meier "
@@ -194,10 +275,13 @@ slider(
 # %% [markdown]
 # ## A real cohort
 #
-# A *cohort* is a group of people followed over time. This book's main one is the NAFLD study, of
-# adults with and without non-alcoholic fatty liver disease (see {ref}`data`). We take those who had
-# no diabetes at baseline. `X` holds the features and `y` the outcome, with times in days. Does the
-# risk differ for people with a body mass index (BMI) of 30 or more?
+# A *cohort* is a group of people followed over time. This book's main one is the NAFLD study. It
+# followed adults with non-alcoholic fatty liver disease, and similar adults without it (see
+# {ref}`data`). We take those who had no diabetes at baseline. `X` holds the features and `y` the
+# outcome, with times in days.
+#
+# Body mass index (BMI) is weight in kilograms over the square of height in metres. Does the risk
+# differ for people with a BMI of 30 or more?
 
 # %%
 X, y = datasets.load_nafld("diabetes")
@@ -207,41 +291,54 @@ groups = {"BMI under 30": y[X["bmi"] < 30], "BMI 30 or more": y[X["bmi"] >= 30]}
 curves = {}
 for name, group in groups.items():
     curves[name] = KaplanMeierFitter().fit(group["time"] / 365.25, group["event"])
-    print(
-        f"{name}: {len(group):,} people, ten-year risk {1 - curves[name].predict(10):.0%}"
-    )
+    risk = 1 - curves[name].predict(10)
+    print(f"{name}: {len(group):,} people, ten-year risk {risk:.0%}")
 print(f"BMI not measured: {X['bmi'].isna().sum():,} people")
 
-# %% mystnb={"figure": {"caption": "The NAFLD cohort, with 95% confidence bands. The bands widen as fewer people remain at risk.", "name": "fig-km-nafld"}, "image": {"alt": "Two falling step curves of the share free of diabetes over eighteen years. The curve for a BMI of 30 or more falls much faster."}} tags=["hide-input"]
+assert y["event"].mean() < 0.1
+
+# %% mystnb={"figure": {"caption": "The risk of diabetes in the NAFLD cohort, which is one minus the Kaplan–Meier curve. The shading is a 95% confidence interval at each time. It widens as fewer people remain at risk.", "name": "fig-km-nafld"}, "image": {"alt": "Two rising curves of risk over eighteen years. At ten years the curve for a BMI under 30 has reached 6%, and the curve for 30 or more 18%."}} tags=["hide-input"]
 _, ax = plt.subplots()
-for (name, curve), colour in zip(curves.items(), [plots.INK, "#D55E00"], strict=True):
-    curve.plot_survival_function(ax=ax, label=name, color=colour, loc=slice(0, 18))
-ax.set(xlabel="Years since baseline", ylabel="Share free of diabetes")
+for name, colour in zip(curves, [plots.INK, plots.WINE], strict=True):
+    risk = 100 * curves[name].cumulative_density_.loc[:18].squeeze()
+    band = 100 * curves[name].confidence_interval_cumulative_density_.loc[:18]
+    ax.step(risk.index, risk, where="post", color=colour, label=name)
+    ax.fill_between(band.index, *band.T.values, color=colour, alpha=0.15, lw=0)
+ax.set(xlabel="Years since baseline", ylabel="Diagnosed (%)")
+ax.set(xticks=range(0, 19, 2), xlim=(0, 18), ylim=(0, None))
 plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
 # More than nine people in ten are censored here. That is what this book means by *heavy* censoring.
-# It is the normal state of a study of any one disease.
+# It is usual when a broad group of people is watched for any one disease.
+#
+# These are not the risks of the general public. The cohort was chosen around a liver disease, and
+# nearly a third of it has no BMI. Nor do the data say when BMI was measured, so we have to assume
+# that it was at baseline.
 
 # %% [markdown]
 # ## The log-rank test
 #
-# Could a gap between two curves be chance? Suppose that both groups have the same hazard. Then at
-# each event time, the events should fall on a group in proportion to its share $p_j$ of the people
-# at risk. Add up what one group had, less what it should have had, and divide by the standard
-# deviation of that sum:
+# Could the difference between two curves be chance? Suppose that both groups have the same hazard.
+# Then at each event time, the events should fall on a group in proportion to its share $q_j$ of the
+# people at risk. The *log-rank test* takes the number of events observed in the group, $O$, minus
+# the number that it should have had:
 #
 # $$
-# z = \frac{O - \sum_j d_j p_j}{\sqrt{\sum_j d_j\, p_j (1 - p_j) \frac{n_j - d_j}{n_j - 1}}}
+# z = \frac{O - \sum_j d_j q_j}{\sqrt{\sum_j d_j\, q_j (1 - q_j) \frac{n_j - d_j}{n_j - 1}}}
 # $$ (eq-log-rank)
 #
-# Here $O$ is the number of events observed in the group. If the hazards are equal, $z$ is roughly a
-# standard normal number, so a value beyond $\pm 2$ is evidence that they are not.
+# The bottom only sets the scale: it is the standard deviation that chance alone would give the top.
+# When events come one at a time, each adds just $q_j(1 - q_j)$, the variance of a weighted coin. If
+# the hazards are equal, $z$ is roughly a standard normal number, so a value beyond $\pm 2$ is
+# evidence that they are not.
 #
 # Take the three of our eight whose HbA1c is over 6. They are 3 of the 8 at risk at month 12, 2 of 6
 # at month 48, and 1 of 3 at month 96. So they should have had $\frac38 + \frac26 + \frac13 = 1.04$
-# events, and they had 3.
+# events, and they had 3. The variance is
+# $\frac38 \cdot \frac58 + \frac26 \cdot \frac46 + \frac13 \cdot \frac23 = 0.68$, and
+# $z = 1.96 / \sqrt{0.68} = 2.4$.
 
 # %%
 from lifelines.statistics import logrank_test
@@ -250,32 +347,36 @@ from lifelines.statistics import logrank_test
 def log_rank(time, event, in_group):
     table = life_table(time, event)
     n, d = table["at risk"], table["events"]
-    p = np.array([in_group[time >= j].mean() for j in table.index])
-    variance = d * p * (1 - p) * (n - d) / np.maximum(n - 1, 1)
-    return (event[in_group].sum() - np.sum(d * p)) / np.sqrt(variance.sum())
+    q = np.array([in_group[time >= j].mean() for j in table.index])
+    variance = d * q * (1 - q) * (n - d) / np.maximum(n - 1, 1)
+    return (event[in_group].sum() - np.sum(d * q)) / np.sqrt(variance.sum())
 
 
 high = people["hba1c"] > 6
 z = log_rank(time, event, high)
-library = logrank_test(time[high], time[~high], event[high], event[~high])
-assert np.isclose(z**2, library.test_statistic)
-
 known = X["bmi"].notna()
 z_nafld = log_rank(y["time"][known], y["event"][known], X["bmi"][known] >= 30)
 print(f"Eight people, HbA1c over 6: z = {z:.1f}")
 print(f"NAFLD, BMI 30 or more:      z = {z_nafld:.1f}")
+
+library = logrank_test(time[high], time[~high], event[high], event[~high])
+assert np.isclose(z**2, library.test_statistic)  # lifelines reports the square of z
 assert z_nafld > 10
 
 # %% [markdown]
-# Eight people are too few to trust the normal approximation. The gap in the real cohort is far
-# beyond chance. The test does not say that weight *causes* it; {ref}`causal` takes up that question.
+# Eight people are too few to trust the normal approximation. The difference in the real cohort is
+# far beyond chance. The test does not say that weight *causes* it; {ref}`causal` takes up that kind
+# of question.
 
 # %% [markdown]
 # ## Where it fails
 #
 # Kaplan–Meier lets those who stay speak for those who left. That is fair only if leaving says
-# nothing about when the event will come, which is called *independent censoring*. Now let half of
-# the people be frail. They fall ill five times as fast, and they drop out five times as fast too.
+# nothing about when the event will come. This condition is called *independent censoring*, and
+# every survival method in this book needs some form of it.
+#
+# To break it, let half of the people be frail. They fall ill five times as fast, and they drop out
+# five times as fast too.
 
 # %%
 rng = np.random.default_rng(0)
@@ -286,28 +387,36 @@ seen = pd.DataFrame({"time": np.minimum(onset, leaves), "event": onset <= leaves
 
 estimate = 1 - KaplanMeierFitter().fit(seen["time"], seen["event"]).predict(120)
 print(f"True ten-year risk: {np.mean(onset <= 120):.0%}. Kaplan–Meier: {estimate:.0%}.")
+
 assert estimate < np.mean(onset <= 120) - 0.05
 
 # %% [markdown]
 # The people who stay are the robust ones, so the risk comes out too low. More data would not help,
 # and nothing in `time` and `event` can warn you. If you have measured what makes people frail, you
-# can allow for it, as {ref}`km-strata` does. That is one reason to build a model of the features,
-# which is the business of the next chapter.
+# can allow for it, as {ref}`km-strata` does. Censoring then has to be independent only among people
+# with the same features. That is one reason to build a model of the features, as the next chapter
+# does.
+#
+# Death is a different problem. Someone who moves away can still get diabetes, and someone who dies
+# cannot. Our NAFLD curves treat a death as censoring, so they give the risk in an imagined world
+# where nobody dies first. The share who really get diabetes is smaller. Death is a *competing
+# risk*, and {ref}`misleads` shows how to count it.
 
 # %% [markdown]
 # ## Recap
 #
 # - An outcome is a time and a flag. A censored time says only that the event had not yet come.
-# - Counting censored people as well understates the risk, and dropping them overstates it.
-# - The hazard is the rate of events among people still at risk. Kaplan–Meier multiplies the chances
-#   of getting through each moment.
+# - Counting censored people as healthy understates the risk, and leaving them out overstates it.
+# - Kaplan–Meier multiplies the chances of getting through each moment. The area under the curve, up
+#   to a horizon, is the restricted mean.
+# - The hazard is the rate of events among people still at risk.
 # - The log-rank test compares the events that a group had with those that it should have had.
-# - All of this assumes that people who leave are like those who stay.
+# - All of this assumes independent censoring: people who leave are like those who stay.
 
 # %% [markdown]
 # ## Exercises
 #
-# In a coding exercise, put your answer in the variable that it names. The `check` cell then marks it.
+# Where an exercise names a variable, put your answer in it. The `check` cell then marks it.
 #
 # ```{exercise} If Dee had been diagnosed
 # :label: km-hand
@@ -327,6 +436,7 @@ assert estimate < np.mean(onset <= 120) - 0.05
 
 # %%
 survival_120 = 7 / 8 * 5 / 6 * 4 / 5 * 2 / 3
+print(f"{survival_120:.3f}")
 
 # %% tags=["self-check"]
 if_diagnosed = KaplanMeierFitter().fit(time, event.mask(event.index == "Dee", 1))
@@ -339,12 +449,11 @@ check(
 # ```
 
 # %% [markdown]
-# ```{exercise} The area under the curve
+# ```{exercise} Months of health
 # :label: km-area
-# A mean time to diagnosis cannot be estimated when most people outlast the study. But you can ask
-# how many of the first 120 months the average person spends well. That is the area under
-# $\hat S(t)$ up to 120, and is called the *restricted mean*. Find it for the eight people, as
-# `months_well`.
+# `groups` holds the outcomes of NAFLD's two BMI groups, in days. Over the first ten years, how many
+# more months does the average person with a BMI under 30 spend free of diabetes? Put the number in
+# `extra_months`. Why is it so small, when one risk is three times the other?
 # ```
 
 # %% [markdown]
@@ -352,20 +461,22 @@ check(
 # :class: dropdown
 # ```
 
-# %% [markdown]
-# The curve is a staircase, so add up its rectangles.
-
 # %%
-heights = [1, *table["survival"].loc[:120]]
-widths = np.diff([0, 12, 48, 96, 120])
-months_well = np.sum(heights * widths)
-print(f"{months_well:.1f} months")
+well = {}
+for name, group in groups.items():
+    months = 12 * group["time"] / 365.25
+    well[name] = restricted_mean(months, group["event"], horizon=120)
+    print(f"{name}: {well[name]:.1f} months")
+extra_months = well["BMI under 30"] - well["BMI 30 or more"]
+print(f"Difference: {extra_months:.1f} months")
+
+# %% [markdown]
+# Most people in both groups stay well for all ten years, and the average case loses only about half
+# of them. A ratio of risks and a difference in months can both be true, and sound very different.
 
 # %% tags=["self-check"]
-from lifelines.utils import restricted_mean_survival_time
-
-area = restricted_mean_survival_time(KaplanMeierFitter().fit(time, event), 120)
-check(months_well, area, within=0.1, hint="The curve stays at 1 until month 12.")
+areas = [12 * restricted_mean_survival_time(one, 10) for one in curves.values()]
+check(extra_months, areas[0] - areas[1], within=0.3, hint="Turn days into months.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -410,7 +521,7 @@ check(
 # ```{exercise} A difference that the test misses
 # :label: km-crossing
 # An operation is risky at first, and protects people later. Could the log-rank test find nothing,
-# although the two survival curves are plainly different? Argue from {eq}`eq-log-rank`, or try it.
+# although the two survival curves are plainly different? Argue from {eq}`eq-log-rank`.
 # ```
 
 # %% [markdown]
@@ -419,8 +530,8 @@ check(
 # ```
 
 # %% [markdown]
-# It could. The test adds up over all times, so early excess events cancel late missing ones. Here
-# a quarter of the patients die within weeks of surgery, and the rest do well.
+# It could. The test adds up over all times, so early excess events cancel late missing ones. In
+# this simulation a quarter of the patients die soon after surgery, and the rest do well.
 
 # %%
 rng = np.random.default_rng(0)
@@ -429,7 +540,8 @@ mean_months = np.where(surgery, np.where(rng.random(600) < 0.25, 1, 300), 100)
 death = rng.exponential(mean_months)
 z = log_rank(np.minimum(death, 60), death < 60, surgery)
 early = [np.mean(death[group] < 6) for group in (surgery, ~surgery)]
-print(f"Dead by six months: {early[0]:.0%} against {early[1]:.0%}. z = {z:.1f}")
+print(f"Dead by six months: {early[0]:.0%} against {early[1]:.0%}. |z| = {abs(z):.1f}")
+
 assert abs(z) < 2
 assert early[0] > 3 * early[1]
 
