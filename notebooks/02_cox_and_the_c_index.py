@@ -10,12 +10,13 @@
 # (cox)=
 # # Cox and the C-index
 #
-# A Kaplan–Meier curve describes a group. A doctor has one person in front of her, aged 63, with
-# raised blood sugar, and there is no group of people just like that. She needs a regression.
+# A Kaplan–Meier curve describes a group. A doctor has one person in front of her: a woman of 63,
+# with a BMI of 35. What is this woman's risk of diabetes? Too few people are just like her to draw
+# a curve from. The doctor needs a regression.
 #
-# In this chapter you will fit the standard one, Cox's model, by hand. You will check its main
-# assumption, and score its predictions with the C-index. Every forest in this book is judged by that
-# score, and has to beat this model to be worth its trouble.
+# In this chapter you will fit the standard one, Cox's model, and give the doctor her answer. You
+# will score its predictions with the C-index, and check its two assumptions. Every survival model
+# in this book is judged by that score, and has to beat this one to be worth its trouble.
 
 # %%
 import matplotlib.pyplot as plt
@@ -42,8 +43,7 @@ time, event = outcome["time"], outcome["event"]
 #
 # The *risk score* $r_i$ is a weighted sum of person $i$'s $p$ features, as in linear regression.
 # One more unit of a feature multiplies the hazard by $e^\beta$, its *hazard ratio*. The ratio is
-# the same at every time, which is why the hazards are called *proportional*. By {eq}`eq-hazard`, a
-# person's survival curve is then $S_i(t) = \exp(-H_0(t)\, e^{r_i})$.
+# the same at every time, which is why the hazards are called *proportional*.
 
 # %% [markdown]
 # ## Fitting it by hand
@@ -57,9 +57,9 @@ time, event = outcome["time"], outcome["event"]
 # L(\beta) = \prod_{i:\ \delta_i = 1} \frac{e^{r_i}}{\sum_{k:\ t_k \ge t_i} e^{r_k}}
 # $$ (eq-partial-likelihood)
 #
-# This is the *partial likelihood*. The best $\beta$ makes it largest. Censored people appear in the
-# denominators for as long as they were watched, just as they did in Kaplan–Meier. Try it with age
-# as the one feature.
+# This is the *partial likelihood*. Censored people appear in the denominators for as long as they
+# were watched, just as they did in Kaplan–Meier. The best $\beta$ makes $L$ largest. We maximise its
+# logarithm, which is a sum and has the same peak. Try it with age as the one feature.
 
 
 # %%
@@ -82,14 +82,12 @@ ax.set(xlabel="β, for one year of age", ylabel="log L(β)")
 plt.show()
 
 # %% [markdown]
-# lifelines climbs to the same peak, and gives a confidence interval from its sharpness. The interval
-# includes a ratio of 1, which is no effect at all.
+# lifelines climbs to the same peak, and gives a 95% confidence interval from its sharpness. The
+# interval includes a ratio of 1, which is no effect at all. (Our formula assumes that no two cases
+# share a time. In real data they do, and lifelines makes a small correction, called Efron's.)
 
 # %%
 from lifelines import CoxPHFitter
-
-fit = CoxPHFitter().fit(people[["age"]].join([time, event]), "time", "event")
-assert abs(fit.params_["age"] - best) < 0.001
 
 
 def hazard_ratios(fit):
@@ -97,31 +95,83 @@ def hazard_ratios(fit):
     return table.set_axis(["hazard ratio", "lower", "upper"], axis=1).rename_axis(None)
 
 
-hazard_ratios(fit).round(2)
+fit = CoxPHFitter().fit(people[["age"]].join([time, event]), "time", "event")
+ratios = hazard_ratios(fit)
+
+assert abs(fit.params_["age"] - best) < 0.001
+assert ratios.loc["age", "lower"] < 1 < ratios.loc["age", "upper"]
+ratios.round(2)
 
 # %% [markdown]
 # ## A real cohort
 #
-# Now the NAFLD cohort, with three features. We keep the people whose BMI was measured, and set a
-# fifth of them aside to test on. {func}`rtif.assign_folds` deals people at random into equal groups,
-# called *folds*, and gives each its share of the events.
+# Now the NAFLD cohort, with three features and times in days. We keep the people whose BMI was
+# measured. We fit to four fifths of them, the *training* people, and *hold out* the rest to test
+# on. {func}`rtif.assign_folds` deals people at random into equal groups, called *folds*, and gives
+# each its share of the events.
 
 # %%
 X, y = datasets.load_nafld("diabetes")
-cohort = pd.DataFrame(
+features = pd.DataFrame(
     {"age, per 10 years": X["age"] / 10, "male": X["male"], "BMI, per 5": X["bmi"] / 5}
 )
-cohort = cohort.join(y).dropna()
-is_test = rtif.assign_folds(cohort["event"], 5) == 0
+cohort = features.join(y).dropna()
+is_test = rtif.assign_folds(cohort["event"], n_folds=5) == 0
 train, test = cohort[~is_test], cohort[is_test]
-
 nafld = CoxPHFitter().fit(train, "time", "event")
+
 assert 1.4 < nafld.hazard_ratios_["BMI, per 5"] < 1.6
 hazard_ratios(nafld).round(2)
 
 # %% [markdown]
 # Of two people of the same age and sex, the one whose BMI is five points higher has about one and a
 # half times the hazard.
+
+# %% [markdown]
+# ## One person's risk
+#
+# A hazard ratio only compares people. For a risk we need the baseline hazard after all, added up
+# over time as $H_0(t)$. In the last chapter, each case added $1/n_j$ to the cumulative hazard. Do
+# the same now, but count each person at risk $e^{r_k}$ times. Then {eq}`eq-hazard` gives anyone's
+# curve:
+#
+# $$
+# \hat H_0(t) = \sum_{j \le t} \frac{d_j}{\sum_{k:\ t_k \ge j} e^{r_k}}, \qquad
+# \hat S_i(t) = \exp\left(-\hat H_0(t)\, e^{r_i}\right)
+# $$ (eq-cox-curve)
+
+# %%
+columns, ten_years = list(features), 10 * 365.25
+ratio = np.exp(train[columns] @ nafld.params_)  # @ makes the weighted sum, r
+case_days = train["time"][(train["event"] == 1) & (train["time"] <= ten_years)]
+H0 = sum(1 / ratio[train["time"] >= day].sum() for day in case_days)
+
+patient = pd.DataFrame([[63 / 10, 0, 35 / 5]], columns=columns)
+her_score = patient.iloc[0] @ nafld.params_
+her_risk = 1 - np.exp(-H0 * np.exp(her_score))
+print(f"A woman of 63 with a BMI of 35 has a ten-year risk of {her_risk:.0%}.")
+
+# %% [markdown]
+# That is the doctor's first answer, with the last chapter's cautions about this cohort and about
+# death. We shall improve on it before the chapter ends.
+#
+# {class}`rtif.baselines.CoxModel` does these steps for you, and calls lifelines for $\beta$. Like
+# every survival model in this book, it learns by `fit(X, y)`. Its `predict_survival` gives one row a
+# person and one column a time, and its `predict` gives the restricted mean. It also subtracts a mild
+# *ridge penalty*, a multiple of $\beta^2$, from the log likelihood. That *shrinks* each coefficient
+# a little toward zero, which steadies it when there are few cases.
+
+# %%
+from rtif.baselines import CoxModel
+
+model = CoxModel().fit(train[columns], train[["time", "event"]])
+years = np.array([2, 5, 10])
+risks = 1 - model.predict_survival(patient, times=years * 365.25)
+
+assert abs(risks[0, -1] - her_risk) < 0.002
+pd.DataFrame(100 * risks, index=["risk (%)"], columns=years).add_suffix(" years").round(
+    1
+)
 
 # %% [markdown]
 # ## The C-index
@@ -144,8 +194,8 @@ plt.show()
 # C = \frac{\text{usable pairs } (i, k) \text{ with } \hat T_i < \hat T_k}{\text{usable pairs}}
 # $$ (eq-concordance)
 #
-# A perfect order scores 1, and a coin 0.5. Try a crude prediction: 60 months for everyone over 65,
-# and 120 for the rest.
+# "The C-index", "Harrell's C" and plain "C" all mean this number. A perfect order scores 1, and a
+# coin 0.5. Try a crude prediction: 60 months for everyone over 65, and 120 for the rest.
 
 # %%
 guess = pd.Series(np.where(people["age"] > 65, 60, 120), people.index)
@@ -159,35 +209,39 @@ tied = len(pairs) - right - wrong
 print(f"{len(pairs)} usable pairs: {right} right, {wrong} wrong, {tied} tied")
 
 # %% [markdown]
-# What is a tie worth? Equation {eq}`eq-concordance` gives it nothing, so a model that predicts the
-# same for everyone would score 0, far worse than a coin. R, lifelines and scikit-survival give it
-# half a point, and so does this book. If a diagnosis and a censoring share a month, the diagnosis
-# counts as first.
+# What is a *tie*, a pair with equal predictions, worth? Equation {eq}`eq-concordance` gives it
+# nothing, so a model that predicts the same for everyone would score 0, far worse than a coin. R,
+# lifelines and scikit-survival give it half a point, and so does this book.
+#
+# Observed times can be equal too. If a diagnosis and a censoring share a time, the diagnosis counts
+# as first, and the pair is usable. Two diagnoses at one time are not.
 
 # %%
 from lifelines.utils import concordance_index as lifelines_c
 
 c = rtif.concordance_index(time, event, predicted_time=guess)
-assert c == (right + tied / 2) / len(pairs) == lifelines_c(time, guess, event)
 print(f"C = {c:.2f}")
 
+assert c == (right + tied / 2) / len(pairs)
+assert c == lifelines_c(time, guess, event)
+
 # %% [markdown]
-# Only the order of the predictions matters, so a risk score will do as well as a time. But the two
-# run in opposite directions, and mixing them up turns 0.75 into 0.25. That is why
-# {func}`rtif.concordance_index` makes you say which you are passing. Here is the Cox model on the
-# people that it has not seen.
+# Only the order of the predictions matters, so a risk score will do as well as a time. But a high
+# score means an *early* diagnosis, and mixing the two up turns 0.79 into 0.21. That is why
+# {func}`rtif.concordance_index` makes you say which you are passing: `predicted_time=`, or `risk=`
+# for a risk score. A model's `score` method gets it right for you.
+#
+# Here is the Cox model on the held-out people. Beside it is a *benchmark*, a simple rule that any
+# model ought to beat: the older, the sooner.
 
 # %%
-risks = {
-    "age alone": test["age, per 10 years"],
-    "Cox": nafld.predict_log_partial_hazard(test),
-}
-scores = {
-    name: rtif.concordance_index(test["time"], test["event"], risk=risk)
-    for name, risk in risks.items()
-}
-assert scores["age alone"] + 0.05 < scores["Cox"] < 0.8
-pd.Series(scores).to_frame("C on the test people").round(2)
+age_c = rtif.concordance_index(
+    test["time"], test["event"], risk=test["age, per 10 years"]
+)
+cox_c = model.score(test[columns], test[["time", "event"]])
+print(f"C on the test people. Age alone: {age_c:.2f}. Cox: {cox_c:.2f}.")
+
+assert cox_c > age_c + 0.05
 
 # %% [markdown]
 # C says whether the right people come first. It does not say whether a predicted risk of 20% comes
@@ -196,13 +250,23 @@ pd.Series(scores).to_frame("C on the test people").round(2)
 # %% [markdown]
 # ## Are the hazards proportional?
 #
-# At each event, compare the case's feature with the average among the people at risk, weighted by
-# their hazards. The difference is a *Schoenfeld residual*. If one hazard ratio suits all times, the
-# residuals scatter around zero from first to last. If they drift, the effect is changing. The test
-# below looks for such a drift, and a small $p$-value is evidence of one.
+# The model's first assumption is that one hazard ratio suits all times. To check it, compare each
+# case with the case that the model expected. At month 96 Fay, Gus and Hal were 63, 57 and 61, and
+# their shares of the hazard were 47%, 19% and 34%. Weighted by those, the expected age is 61.2. It
+# was Fay, who is 1.8 years older. That difference is her *Schoenfeld residual*.
+
+# %%
+ages = people["age"][time >= 96]
+expected_age = np.average(ages, weights=np.exp(best * ages))
+print(f"Expected age: {expected_age:.1f}. Residual: {ages['Fay'] - expected_age:+.1f}")
+
+# %% [markdown]
+# If the assumption holds, the residuals scatter around zero from the first case to the last. If they
+# drift, the effect is changing. lifelines tests for a drift, and a small p-value is evidence of one.
+# (`"rank"` tells it to use the order of the cases, and not their dates.)
 #
-# We try it on NAFLD, and on a small trial in lung cancer. There `karno` is a doctor's rating, from 0
-# to 100, of how well the patient was on the first day.
+# We try it on NAFLD, and on a small trial in lung cancer. There the event is death, and `karno` is a
+# doctor's rating, from 0 to 100, of how well the patient was on the first day.
 
 # %%
 from lifelines.statistics import proportional_hazard_test
@@ -217,73 +281,116 @@ p_values = pd.concat(
         "lung cancer": proportional_hazard_test(lung, trial, "rank").summary["p"],
     }
 )
-assert p_values["lung cancer", "karno"] < 0.01
-p_values.to_frame("p").round(3)
 
-# %% mystnb={"figure": {"caption": "The lung cancer trial. Each dot is one death's scaled residual, added to the fitted β. The rating matters greatly at first, and later hardly at all.", "name": "fig-cox-drift"}, "image": {"alt": "Scattered dots against days on a log scale. Their running mean starts well below the fitted coefficient and rises to about zero."}} tags=["hide-input"]
+assert p_values["NAFLD"].min() > 0.1
+assert p_values["lung cancer", "karno"] < 0.001
+p_values.map(lambda p: "< 0.001" if p < 0.001 else f"{p:.2f}").to_frame("p-value")
+
+# %% [markdown]
+# There is no sign of a drift in NAFLD. In the trial there is, so draw it. Rescale each residual to
+# the units of $\beta$, add the fitted $\beta$, and you have a very noisy estimate of the effect on
+# that day. A high rating protects, so $\beta$ is negative: the lower the line, the more the rating
+# matters.
+
+# %% mystnb={"figure": {"caption": "The lung cancer trial. Each dot is one death's estimate of β, and zero is no effect. The rating's effect weakens after about two months.", "name": "fig-cox-drift"}, "image": {"alt": "Scattered dots against days on a log scale. Their running mean starts near minus 0.055, below the fitted coefficient. It crosses that line at about day 60, and stays between it and zero."}} tags=["hide-input"]
 residuals = lung.compute_residuals(trial, "scaled_schoenfeld")["karno"]
 days, effect = trial["time"][residuals.index], residuals + lung.params_["karno"]
+running_mean = effect.rolling(41, center=True, min_periods=15).mean()
+
 _, ax = plt.subplots()
 ax.plot(days, effect, ".", color=plots.GREY)
-ax.plot(
-    days, effect.rolling(41, center=True, min_periods=15).mean(), label="running mean"
-)
+ax.plot(days, running_mean, label="running mean")
 ax.axhline(lung.params_["karno"], color=plots.COLOURS["Cox"], ls="--", label="fitted β")
 ax.axhline(0, color=plots.GREY, lw=0.8)
-ax.set(
-    xscale="log", xlabel="Days to death", ylabel="Effect of one point on the log hazard"
-)
+ax.set(xlabel="Days to death", ylabel="β, for one point of the rating")
+plots.log_x(ax)
 plots.legend_above(ax)
 plt.show()
 
+assert effect[days <= 60].mean() < 2 * effect[days > 60].mean() < 0
+
 # %% [markdown]
-# In the trial the assumption fails, and for a plain reason: how well someone was on the first day is
-# old news by the hundredth. The fitted hazard ratio is then an average over time. With thousands of
-# people the test can flag a drift too small to matter, so look at the picture as well as the
-# $p$-value.
+# How well someone was on the first day is old news by the hundredth. The fitted hazard ratio is then
+# an average over time. With thousands of people the test can flag a drift too small to matter, so
+# look at the picture as well as the p-value.
+
+# %% [markdown]
+# ## Are the effects straight?
+#
+# The second assumption is that each feature moves the risk score along a straight line. So a BMI of
+# 25 against 20 must have the same hazard ratio as 50 against 45. To check it, let the line bend: add
+# the feature's square as another column, and see whether its coefficient is clearly not zero.
+
+
+# %%
+def with_square(table):
+    return table.assign(square=table["BMI, per 5"] ** 2)
+
+
+bent = CoxPHFitter().fit(with_square(train), "time", "event")
+beta, lower, upper = np.log(hazard_ratios(bent).loc["square"])
+survival = bent.predict_survival_function(with_square(patient), times=[ten_years])
+bent_risk = 1 - survival.squeeze()
+print(f"Coefficient of the square: {beta:.3f}, from {lower:.3f} to {upper:.3f}")
+print(f"Her ten-year risk: {her_risk:.0%} if straight, {bent_risk:.0%} with the bend")
+
+assert upper < 0
+assert bent_risk > her_risk + 0.02
+
+# %% [markdown]
+# The effect does bend: each extra point of BMI matters less than the one before. The straight line
+# understated this woman's risk, and the doctor should give the second figure. Statisticians usually
+# go further and use a *spline*, a few extra columns that together can follow any smooth curve.
 
 # %% [markdown]
 # ## Where it fails
 #
-# The second assumption is that each feature acts as a straight line, and on its own. Many do not:
-# very low and very high blood pressure are both bad signs. Here are two simulated diseases. In one,
-# the log hazard rises with a `marker`. In the other it is lowest when the marker is average.
+# A missed bend can cost far more than that. Here are two simulated diseases, each driven by a
+# `marker`, such as a blood test. In one, the risk score rises with the marker. In the other it is
+# U-shaped: very low and very high values are both bad signs.
 #
-# From here on we call lifelines through {class}`rtif.baselines.CoxModel`. Like every model in this
-# book it has `fit(X, y)`, and a `score` that gives C.
+# {func}`~rtif.datasets.simulate_cohort` makes a twelve-year study as we did in the last chapter, in
+# months. Its `dropout` says how strongly age drives leaving, so at 0 people still leave, but at
+# random. It returns the features, the outcome and everyone's true onset, which we ignore here.
 
 # %%
-from rtif.baselines import CoxModel
-
+scores = {}
 for shape in ("line", "u"):
     X_old, y_old, _ = datasets.simulate_cohort(shape=shape, dropout=0, seed=0)
     X_new, y_new, _ = datasets.simulate_cohort(shape=shape, dropout=0, seed=1)
-    model = CoxModel().fit(X_old[["marker"]], y_old)
-    scores[shape] = model.score(X_new, y_new)
+    scores[shape] = CoxModel().fit(X_old[["marker"]], y_old).score(X_new, y_new)
     print(f"{shape}: C = {scores[shape]:.2f}")
-assert scores["u"] < 0.56 < 0.7 < scores["line"]
+
+assert scores["line"] > 0.7
+assert scores["u"] < 0.56
 
 # %% [markdown]
-# Cox finds the line. For the U, the two arms cancel, and it does no better than a coin. You can mend this if you know the shape. With forty features, and every pair of
-# them a possible interaction, you will not know. Trees look for the shape themselves.
+# Cox finds the line. For the U, the two sides cancel, and it does no better than a coin. It would
+# also miss an *interaction*, in which one feature's effect depends on another: a marker that matters
+# only in women, say.
+#
+# You can mend either fault with an extra column, if you think of it. But forty features make 780
+# pairs, and you will not think of them all. Trees look for the shape themselves.
 
 # %% [markdown]
 # ## Recap
 #
 # - Cox's model multiplies one baseline hazard by $e^r$, where the risk score $r$ is a weighted sum
 #   of the features.
-# - It is fitted by asking, at each event, who among those at risk was likeliest to have it.
+# - It is fitted by asking, at each event, who among those at risk was likeliest to have it. With the
+#   baseline hazard, it gives each person a survival curve.
 # - C is the share of usable pairs that are put in the right order. Ties get half a point. Measure it
 #   on people whom the model has not seen.
-# - The model assumes straight lines, and hazard ratios that do not change. Check both.
+# - The model assumes hazard ratios that do not change, and straight lines. Check the first with
+#   residuals, and the second by letting a line bend.
 
 # %% [markdown]
 # ## Exercises
 #
 # ```{exercise} C by hand
 # :label: cox-pairs
-# Use age as a risk for the eight people: the older, the sooner the diagnosis. How many of the 14
-# usable pairs are right? Put the number in `pairs_right`. Then try HbA1c.
+# Use age as a risk score for the eight people: the older, the sooner the diagnosis. How many of the
+# 14 usable pairs are right? Put the number in `pairs_right`. Then try HbA1c.
 # ```
 
 # %% [markdown]
@@ -292,11 +399,12 @@ assert scores["u"] < 0.56 < 0.7 < scores["line"]
 # ```
 
 # %% [markdown]
-# By age, Ada loses to Ben and Cal loses to Dee, which leaves 12. Ada, Cal and Fay each have a higher
-# HbA1c than everyone who outlasts them, so by HbA1c all 14 are right.
+# Two pairs are wrong: Ben is older than Ada, and Dee is older than Cal. That leaves 12. Ada, Cal and
+# Fay each have a higher HbA1c than everyone who outlasts them, so by HbA1c all 14 are right.
 
 # %%
 pairs_right = 12
+
 assert rtif.concordance_index(time, event, risk=people["hba1c"]) == 1
 
 # %% tags=["self-check"]
@@ -312,8 +420,8 @@ check(
 # %% [markdown]
 # ```{exercise} A likelihood with no peak
 # :label: cox-separation
-# Evaluate `log_likelihood` for HbA1c at $\beta$ = 1, 5 and 25. What is the best $\beta$? What should
-# a library do about it?
+# Evaluate `log_likelihood` for the eight people's HbA1c at $\beta$ = 1, 5 and 25. Put the three
+# values in a list, `log_likelihoods`. What is the best $\beta$? What should a library do about it?
 # ```
 
 # %% [markdown]
@@ -322,14 +430,18 @@ check(
 # ```
 
 # %%
-for beta in (1, 5, 25):
-    print(f"β = {beta:>2}: {log_likelihood(beta, people['hba1c']):.3f}")
-assert log_likelihood(25, people["hba1c"]) > log_likelihood(5, people["hba1c"])
+log_likelihoods = [log_likelihood(beta, people["hba1c"]) for beta in (1, 5, 25)]
+print(np.round(log_likelihoods, 5).tolist())
+
+assert np.all(np.diff(log_likelihoods) > 0)
 
 # %% [markdown]
-# There is none. HbA1c orders the cases perfectly, so every increase in $\beta$ brings $L$ closer to
-# 1. A library should refuse, or else subtract a *ridge* penalty, a multiple of $\beta^2$, which keeps
-# the answer finite. `CoxModel` has a mild one.
+# There is no best. HbA1c orders the cases perfectly, so every increase in $\beta$ brings $L$ closer
+# to 1, and its logarithm closer to 0. A library should refuse, or else use a ridge penalty, which
+# keeps the answer finite.
+
+# %% tags=["self-check"]
+check(log_likelihoods, [-2.976, -0.347, 0], within=0.01, hint="Pass HbA1c, not age.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -348,7 +460,8 @@ assert log_likelihood(25, people["hba1c"]) > log_likelihood(5, people["hba1c"])
 # ```
 
 # %% [markdown]
-# Three times the hazard is three times $H$, and $S = e^{-H}$, so the survival chance is cubed.
+# Three times the hazard is three times $H$, and $S = e^{-H}$, so the survival chance is cubed. A
+# hazard ratio is not a ratio of risks.
 
 # %%
 second_risk = 1 - 0.8**3
@@ -373,10 +486,12 @@ check(second_risk, 1 - np.exp(3 * np.log(0.8)), within=0.005, hint="Go by way of
 # :class: dropdown
 # ```
 
+# %% [markdown]
+# The square of the marker is large at both ends. So is its absolute value.
 
 # %%
-model = CoxModel().fit(X_old[["marker"]] ** 2, y_old)
-mended_c = model.score(X_new[["marker"]] ** 2, y_new)
+mended = CoxModel().fit(X_old[["marker"]] ** 2, y_old)
+mended_c = mended.score(X_new[["marker"]] ** 2, y_new)
 print(f"C = {mended_c:.2f}")
 
 # %% tags=["self-check"]
