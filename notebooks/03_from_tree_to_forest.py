@@ -10,13 +10,13 @@
 # (trees)=
 # # From one tree to a forest
 #
-# Cox's model missed a U-shaped effect because it could draw only straight lines. A *decision tree*
-# assumes no shape. It asks yes-or-no questions of the features, and gives the same prediction to
-# everyone who answers alike.
+# Cox's model missed a U-shaped effect, because nobody had told it to look for one. A *decision
+# tree* needs no telling. It asks yes-or-no questions of the features, and gives the same prediction
+# to everyone who answers alike.
 #
 # In this chapter you will find a tree's first question by hand, see why one tree is not to be
-# trusted, and build a random forest from many. We set censoring aside until the last section,
-# because ordinary trees know nothing of it.
+# trusted, and build a random forest from many. Ordinary trees know nothing of censoring, so we set
+# it aside at first. At the end you will meet a forest that is made for it.
 
 # %%
 import matplotlib.pyplot as plt
@@ -33,8 +33,10 @@ plots.use_style()
 # %% [markdown]
 # ## One split
 #
-# A tree needs a *target* $y_i$, a known number for each person. For now, pretend that we learned the
-# true month of diagnosis of all eight people, the censored four included.
+# A tree needs a *target* $y_i$, a known number for each person. (In code, `y` is whatever a model is
+# fitted to: a column of targets here, and the table of times and flags for a survival model.) For
+# now, pretend that we learned the true month of diagnosis of all eight people, the censored four
+# included.
 
 # %%
 people, outcome = datasets.eight_people()
@@ -76,17 +78,22 @@ splits.head(4).round().astype(int).to_frame()
 # %% [markdown]
 # ## One tree
 #
+# The best question is whether HbA1c is at most 6.4. It parts Ada and Cal from the rest, and removes
+# nearly three quarters of the error.
+#
 # Now do the same on each side, and again, until the groups are too small to split. This is CART,
 # for *classification and regression trees*. Each group is a *node*, the first is the *root*, and
-# those that are not split are *leaves*. The fewest people allowed in a leaf is the *node size*,
-# which scikit-learn calls `min_samples_leaf`.
+# those that are not split are *leaves*. A tree's *depth* is the most questions that it asks of
+# anyone. The fewest people allowed in a leaf is the *node size*, which scikit-learn calls
+# `min_samples_leaf`.
 
 # %%
 tree = DecisionTreeRegressor(min_samples_leaf=2, random_state=0).fit(people, months)
-first = people.columns[tree.tree_.feature[0]], round(tree.tree_.threshold[0], 2)
-assert first == splits.index[0]
 
-# %% mystnb={"figure": {"caption": "A tree for the eight people. To predict, start at the root and answer the questions. Each leaf gives the mean of its people.", "name": "fig-tree-drawn"}, "image": {"alt": "A tree diagram whose root asks whether HbA1c is at most 6.4. No leads to a leaf of Ada and Cal, with 30 months. Yes leads to further questions and later times."}} tags=["hide-input"]
+root = people.columns[tree.tree_.feature[0]], round(tree.tree_.threshold[0], 2)
+assert root == splits.index[0] == ("hba1c", 6.4)
+
+# %% mystnb={"figure": {"caption": "A tree of depth three for the eight people. To predict, start at the root and answer the questions. Each leaf gives the mean of its people.", "name": "fig-tree-drawn"}, "image": {"alt": "A tree diagram whose root asks whether HbA1c is at most 6.4. No leads to a leaf of Ada and Cal, with 30 months. Yes leads to further questions and later times."}} tags=["hide-input"]
 tree_diagram(tree, people, "{:.0f} months")
 plt.show()
 
@@ -99,28 +106,29 @@ plt.show()
 # ## Too many questions
 #
 # Eight people cannot show what goes wrong, so simulate 400. The target is U-shaped in a `marker`,
-# falls with `age`, and has noise with a variance of 1. Four more features mean nothing. No model can
-# have a mean squared error below 1 on new people.
+# falls with `age`, and has noise with a variance of 1. Four more features, `a` to `d`, mean nothing.
+# We judge a model by its *mean squared error*, the RSS per person. Because of the noise, no model
+# can expect less than 1 on new people.
 
 
 # %%
-def simulate(n, seed):
+def simulate_targets(n, seed):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(n, 6)), columns=["marker", "age", *"abcd"])
     return X, np.minimum(X["marker"] ** 2, 4) - 0.7 * X["age"] + rng.normal(size=n)
 
 
-(X, y), (X_new, y_new) = simulate(400, seed=0), simulate(5000, seed=1)
+def mse(predicted, truth):
+    return np.mean((predicted - truth) ** 2)
 
 
-def error(predicted, y=y_new):
-    return np.mean((predicted - y) ** 2)
-
+X, y = simulate_targets(n=400, seed=0)
+X_new, y_new = simulate_targets(n=5000, seed=1)
 
 full = DecisionTreeRegressor(random_state=0).fit(X, y)
 print(f"A tree with {full.get_n_leaves()} leaves")
-print(f"Error on its own people: {error(full.predict(X), y):.2f}")
-print(f"Error on new people:     {error(full.predict(X_new)):.2f}")
+print(f"Mean squared error on its own people: {mse(full.predict(X), y):.2f}")
+print(f"Mean squared error on new people:     {mse(full.predict(X_new), y_new):.2f}")
 
 # %% [markdown]
 # Left to grow, the tree gives everyone a leaf, and learns their noise by heart. That is
@@ -131,32 +139,50 @@ print(f"Error on new people:     {error(full.predict(X_new)):.2f}")
 # \text{RSS}/n + \alpha \times \text{leaves}.
 # $$ (eq-pruning)
 #
-# To choose the price we need people whom the tree has not seen. *Cross-validation* finds them in the
-# data that we have. Deal the people into five folds. Fit on four and measure the error on the fifth,
-# for each fold in turn, and take the mean.
+# scikit-learn calls the price `ccp_alpha`. To choose it we need people whom the tree has not seen,
+# and in real life there is no `X_new`. *Cross-validation* finds such people in the data that we
+# have. Deal them into five folds. Hold out each fold in turn, fit to the other four, and measure the
+# error on the one held out. Then take the mean of the five errors.
+
 
 # %%
-from sklearn.model_selection import cross_val_predict
+def cross_validate(model, X, y):
+    fold = np.arange(len(X)) % 5  # our rows are already in random order
+    errors = []
+    for v in range(5):
+        is_test = fold == v
+        model.fit(X[~is_test], y[~is_test])
+        errors.append(mse(model.predict(X[is_test]), y[is_test]))
+    return np.mean(errors)
 
-by_price = {}
-for alpha in np.geomspace(0.001, 0.5, 20):
-    pruned = DecisionTreeRegressor(ccp_alpha=alpha, random_state=0).fit(X, y)
-    by_price[alpha] = {
-        "leaves": pruned.get_n_leaves(),
-        "own people": error(pruned.predict(X), y),
-        "cross-validated": error(cross_val_predict(pruned, X, y, cv=5), y),
-        "new people": error(pruned.predict(X_new)),
-    }
-by_price = pd.DataFrame(by_price).T
+
+rows = []
+for alpha in np.geomspace(0.001, 0.5, 20):  # twenty prices, from low to high
+    pruned = DecisionTreeRegressor(ccp_alpha=alpha, random_state=0)
+    row = {"cross-validated": cross_validate(pruned, X, y)}
+    pruned.fit(X, y)
+    row["own people"] = mse(pruned.predict(X), y)
+    row["new people"] = mse(pruned.predict(X_new), y_new)
+    row["leaves"] = pruned.get_n_leaves()
+    rows.append(row)
+
+by_price = pd.DataFrame(rows)
 chosen = by_price.loc[by_price["cross-validated"].idxmin()]
-print(
-    f"Chosen: {chosen['leaves']:.0f} leaves, error {chosen['new people']:.2f} on new people"
-)
-assert chosen["new people"] < 0.85 * error(full.predict(X_new))
+print(f"Cross-validation chooses {chosen['leaves']:.0f} leaves.")
+print(f"Mean squared error on new people: {chosen['new people']:.2f}")
 
-# %% mystnb={"figure": {"caption": "Simulated data. More leaves always fit the tree's own people better. Cross-validation sees where that stops helping.", "name": "fig-tree-pruning"}, "image": {"alt": "Error against the number of leaves. The error on the tree's own people falls to zero. The cross-validated error and the error on new people fall and then rise again."}} tags=["hide-input"]
-ax = by_price.plot(x="leaves", logx=True, style=[":", "o-", "--"], ms=4)
+assert chosen["new people"] < 0.85 * mse(full.predict(X_new), y_new)
+
+# %% mystnb={"figure": {"caption": "Simulated data. More leaves always fit the tree's own people better. Cross-validation sees where that stops helping.", "name": "fig-tree-pruning"}, "image": {"alt": "Error against the number of leaves, on a log scale. The error on the tree's own people falls nearly to zero. The cross-validated error and the error on new people fall and then rise again. A vertical line marks the chosen tree, near the bottom of both."}} tags=["hide-input"]
+shown = by_price.sort_values("cross-validated").drop_duplicates("leaves")
+shown = shown.set_index("leaves").sort_index()
+_, ax = plt.subplots()
+ax.plot(shown["own people"], ":", color=plots.INK, label="own people")
+ax.plot(shown["cross-validated"], "o-", ms=4, color=plots.WINE, label="cross-validated")
+ax.plot(shown["new people"], "--", color=plots.INK, label="new people")
+ax.axvline(chosen["leaves"], color=plots.GREY, lw=1, label="chosen")
 ax.set(xlabel="Leaves", ylabel="Mean squared error")
+plots.log_x(ax)
 plots.legend_above(ax)
 plt.show()
 
@@ -164,12 +190,23 @@ plt.show()
 # ## Many trees
 #
 # Even a pruned tree is jumpy. Change a few people and an early split changes, and with it everything
-# below. *Bagging* turns that to advantage. Draw $n$ people from your $n$, with replacement, so that
-# some come twice and some not at all. That is a *bootstrap sample*. Grow an unpruned tree on each of
-# $B$ such samples, and average them. Each tree's noise is partly its own, and cancels.
+# below. We can turn that to advantage. Draw $n$ people from your $n$, with replacement, so that some
+# come twice and some not at all. That is a *bootstrap sample*. Here is one, of the eight.
+
+# %%
+drawn = np.random.default_rng(1).integers(8, size=8)  # eight row numbers, 0 to 7
+counts = np.bincount(drawn, minlength=8)  # how often each row came up
+pd.DataFrame([counts], index=["times drawn"], columns=people.index.tolist())
+
+# %% [markdown]
+# Those who were never drawn are *out of bag*. Each draw misses you with chance $1 - 1/n$, so all $n$
+# miss you with chance $(1 - 1/n)^n$. In a large sample that is $1/e$, or 37%.
 #
-# The trees would cancel more if they were less alike. So a *random forest* lets each node try only a
-# few features, drawn at random. Their number is called *mtry*, or `max_features`.
+# *Bagging* grows an unpruned tree on each of $B$ bootstrap samples, and averages them. Each tree's
+# noise is partly its own, and cancels. A model made of many models is called an *ensemble*.
+#
+# The noise would cancel more if the trees were less alike. So a *random forest* lets each node try
+# only a few features, drawn afresh at that node. Their number is called *mtry*, or `max_features`.
 #
 # ```{prf:algorithm} Random forest
 # :label: alg-forest
@@ -183,9 +220,11 @@ plt.show()
 # To predict, average the $B$ trees.
 # ```
 #
-# A bootstrap sample misses about 37% of the people. They are *out of bag* for that tree. Predict each
-# person with only the trees that missed them, and you have an honest error with no extra fitting.
-# Here is all of it. Passing the counts as weights is the same as repeating the rows.
+# Predict each person with only the trees that missed them, and you have the *out-of-bag error*. Like
+# cross-validation it uses unseen people, but it needs no extra fitting.
+#
+# Here is all of it. Passing the counts as weights is like repeating the rows, except that the node
+# size counts people and not copies.
 
 
 # %%
@@ -197,84 +236,152 @@ def plain_forest(X, y, X_new, n_trees, **settings):
         tree = DecisionTreeRegressor(random_state=b, **settings)
         tree.fit(X, y, sample_weight=counts)
         for_new.append(tree.predict(X_new))
+        # Blank this tree's predictions for the people that it saw. nanmean skips blanks.
         out_of_bag.append(np.where(counts == 0, tree.predict(X), np.nan))
     return np.array(for_new), np.nanmean(out_of_bag, axis=0)
 
 
-settings = {"max_features": 3, "min_samples_leaf": 3}
-each_tree, out_of_bag = plain_forest(X, y, X_new, 300, **settings)
+each_tree, out_of_bag = plain_forest(
+    X, y, X_new, n_trees=300, max_features=3, min_samples_leaf=3
+)
+
+# %% mystnb={"figure": {"caption": "Simulated data. One of the forest's trees is worse than the pruned tree, and their average is better. More trees do not overfit; they only stop helping.", "name": "fig-tree-averaging"}, "image": {"alt": "The error on new people falls steeply with the number of trees, soon passes below the pruned tree's, and levels off above the floor of 1."}} tags=["hide-input"]
+n_trees = np.arange(1, 301)
+running_mean = each_tree.cumsum(axis=0) / n_trees[:, None]
+by_size = [mse(predicted, y_new.to_numpy()) for predicted in running_mean]
+_, ax = plt.subplots()
+ax.plot(n_trees, by_size, color=plots.COLOURS["Forest"], label="forest")
+ax.axhline(chosen["new people"], color=plots.INK, ls="--", label="pruned tree")
+ax.axhline(1, color=plots.GREY, ls=":", label="least possible")
+ax.set(xlabel="Trees", ylabel="Mean squared error, new people")
+plots.log_x(ax)
+plots.legend_above(ax)
+plt.show()
+
+assert by_size[0] > chosen["new people"] > by_size[-1]
 
 # %% [markdown]
 # {class}`rtif.RegressionForest` does the same, much faster. It uses other random numbers, so the two
-# agree closely but not exactly.
+# agree closely but not exactly. With all six features tried at every node, it is plain bagging.
 
 # %%
-forest = rtif.RegressionForest(300, oob_score=True, random_state=0, **settings).fit(
-    X, y
-)
-errors = pd.DataFrame(
-    {
-        "new people": [error(each_tree.mean(axis=0)), error(forest.predict(X_new))],
-        "out of bag": [error(out_of_bag, y), error(forest.oob_prediction_, y)],
-    },
-    index=["plain", "rtif"],
-)
-assert (errors.diff().iloc[1].abs() < 0.04).all()
-assert errors.loc["rtif", "new people"] < chosen["new people"] - 0.1
+errors = pd.DataFrame(columns=["new people", "out of bag"], dtype=float)
+errors.loc["plain, mtry 3"] = mse(each_tree.mean(axis=0), y_new), mse(out_of_bag, y)
+for mtry in (3, 6):
+    forest = rtif.RegressionForest(
+        max_features=mtry, min_samples_leaf=3, oob_score=True, random_state=0
+    ).fit(X, y)
+    on_new = mse(forest.predict(X_new), y_new)
+    errors.loc[f"rtif, mtry {mtry}"] = on_new, mse(forest.oob_prediction_, y)
+
+standard_error = ((out_of_bag - y) ** 2).sem()
+print(f"Standard error of an out-of-bag figure: {standard_error:.2f}")
+
+assert np.ptp(errors["new people"]) < 0.04
+assert errors["new people"].max() < chosen["new people"] - 0.1
+assert (abs(errors["new people"] - errors["out of bag"]) < 2 * standard_error).all()
 errors.round(2)
 
-# %% mystnb={"figure": {"caption": "Simulated data. One unpruned tree is worse than the pruned one, and their average is better. More trees never overfit; they only stop helping.", "name": "fig-tree-averaging"}, "image": {"alt": "The error on new people falls steeply with the number of trees, soon passes below the pruned tree's, and levels off above the floor of 1."}} tags=["hide-input"]
-n_trees = np.arange(1, 301)
-running_mean = each_tree.cumsum(axis=0) / n_trees[:, None]
-_, ax = plt.subplots()
-ax.plot(
-    n_trees, [error(p) for p in running_mean], c=plots.COLOURS["Forest"], label="forest"
-)
-ax.axhline(chosen["new people"], linestyle="--", label="pruned tree")
-ax.axhline(1, color=plots.GREY, linestyle=":", label="least possible")
-ax.set(xscale="log", xlabel="Trees", ylabel="Mean squared error, new people")
-plots.legend_above(ax)
-plt.show()
+# %% [markdown]
+# All three beat the pruned tree. The out-of-bag errors are lower than those on new people, but by no
+# more than chance allows: they rest on only 400 people.
+#
+# Drawing features at random has gained next to nothing here, where only two features matter. It
+# tends to pay when many features each carry a little signal. So mtry is a setting to choose from
+# the data, as $\alpha$ was.
 
 # %% [markdown]
 # ## Where it fails
 #
 # Back to real, censored data. The forest wants a number for everyone, and `time` is a number. Why
-# not use it? Here is the NAFLD cohort, with the same kind of test fold as before. The second forest
-# tries the other obvious thing, and predicts the `event` flag. Our forests take gaps in the
-# features as they are: each split learns which way to send them.
+# not use it? Or why not predict the `event` flag? We try both on the NAFLD cohort, now with everyone
+# and all 18 features, holding out one fold in five.
+#
+# Many of these features have *gaps*, or missing values. Our forests take them as they are. At each
+# split they try sending the gaps left and then right, and keep whichever leaves the lower RSS.
+# `CoxModel` fills a gap with the median, and adds a column to say that it did.
 
 # %%
 from rtif.baselines import CoxModel
 
-features, diabetes = datasets.load_nafld("diabetes")
-test = rtif.assign_folds(diabetes["event"], 5) == 0
-truth = diabetes["time"][test], diabetes["event"][test]
+features, diabetes = datasets.load_nafld("diabetes")  # times are in days
+is_test = rtif.assign_folds(diabetes["event"], n_folds=5) == 0
+X_train, y_train = features[~is_test], diabetes[~is_test]
+X_test, y_test = features[is_test], diabetes[is_test]
 
+forest = rtif.RegressionForest(n_estimators=200, random_state=0)
+days = forest.fit(X_train, y_train["time"]).predict(X_test)
+flags = forest.fit(X_train, y_train["event"]).predict(X_test)
 
-def predict(column):
-    forest = rtif.RegressionForest(200, random_state=0)
-    return forest.fit(features[~test], diabetes[column][~test]).predict(features[test])
-
-
-cox = CoxModel().fit(features[~test], diabetes[~test])
+time, event = y_test["time"], y_test["event"]
 scores = {
-    "forest on time": rtif.concordance_index(*truth, predicted_time=predict("time")),
-    "forest on event": rtif.concordance_index(*truth, risk=predict("event")),
-    "Cox": cox.score(features[test], diabetes[test]),
+    "forest on time": rtif.concordance_index(time, event, predicted_time=days),
+    "forest on event": rtif.concordance_index(time, event, risk=flags),
+    "Cox": CoxModel().fit(X_train, y_train).score(X_test, y_test),
 }
-assert scores["forest on time"] + 0.1 < scores["forest on event"] < scores["Cox"] + 0.01
+
+assert scores["forest on time"] < scores["Cox"] - 0.1
+assert abs(scores["forest on event"] - scores["Cox"]) < 0.02
 pd.Series(scores).to_frame("C on the test people").round(2)
 
 # %% [markdown]
 # The first forest does badly. For more than nine people in ten, `time` says when follow-up stopped,
-# so that is what it learns to predict. The second does much better here. But it is the first wrong
-# answer of {ref}`kaplan-meier` again: it counts someone who left after a month as safe, and its
-# prediction is a risk over no particular span of years.
+# so that is what it learns to predict.
 #
-# A forest for censored data must use both columns. The next part of the book follows a study that
-# compares two ways to do it. One changes which people each tree draws, and the other changes their
-# targets.
+# The second orders people almost as well as Cox, without looking at a single time. Remember that
+# score: it is a benchmark for the cleverer forests to come. But this is the first wrong answer of
+# {ref}`kaplan-meier` again, which counts someone who left after a month as healthy. Its prediction
+# is a risk over no particular span of years, and {ref}`tree-flag` shows how it can mislead.
+
+# %% [markdown]
+# ## The random survival forest
+#
+# A forest for censored data must use both columns. The standard one is the *random survival forest*
+# of Ishwaran and colleagues. It changes two things in {prf:ref}`alg-forest`.
+#
+# - **The split.** We cannot work out an RSS, but we can ask how different the two sides' curves are.
+#   The best split is the one with the largest log-rank $|z|$, from {eq}`eq-log-rank`.
+# - **The leaf.** In place of a mean, a leaf holds the Kaplan–Meier curve of its people. A person's
+#   predicted curve is the average of their $B$ leaves' curves.
+#
+# In the first chapter, cutting the eight at an HbA1c of 6 gave $z = 2.4$. Now try every cut, using
+# only the censored times that we really saw.
+
+# %%
+from lifelines.statistics import logrank_test
+
+z = {}
+for feature, cut in splits.index:
+    left, right = outcome[people[feature] <= cut], outcome[people[feature] > cut]
+    found = logrank_test(left["time"], right["time"], left["event"], right["event"])
+    z[feature, cut] = np.sqrt(found.test_statistic)
+best_cuts = pd.Series(z, name="|z|").rename_axis(["feature", "cut"]).nlargest(3)
+
+assert best_cuts.index[0] == splits.index[0]
+best_cuts.round(1).to_frame()
+
+# %% [markdown]
+# It picks the same first question as before, with no need to pretend.
+# {class}`rtif.baselines.LogRankForest` grows such a forest with the scikit-survival library, and
+# orders people by the restricted means of their curves.
+
+# %%
+from rtif.baselines import LogRankForest
+
+survival_forest = LogRankForest(n_estimators=100, random_state=0).fit(X_train, y_train)
+scores["survival forest"] = survival_forest.score(X_test, y_test)
+
+assert abs(scores["survival forest"] - scores["Cox"]) < 0.02
+pd.Series(scores).to_frame("C on the test people").round(2)
+
+# %% [markdown]
+# It is about level with Cox. A forest can find shapes that Cox misses, but that does not promise a
+# better score, and one test fold cannot separate scores as close as these.
+#
+# The survival forest needs a special kind of tree. The next part of the book follows a study that
+# keeps the ordinary tree, and changes the data instead. One of its two forests changes which people
+# each tree draws, and the other changes their targets. Two chapters first build the study's data.
+# If you want only the methods, skip to {ref}`ipc-weights`.
 
 # %% [markdown]
 # ## Recap
@@ -283,15 +390,17 @@ pd.Series(scores).to_frame("C on the test people").round(2)
 # - A full tree overfits. Pruning helps, and cross-validation chooses how much.
 # - A random forest averages unpruned trees, each grown on a bootstrap sample with a few random
 #   features at each node. Its settings are the number of trees, mtry and the node size.
-# - Out-of-bag predictions give an honest error for free.
-# - An ordinary forest cannot read a censored time.
+# - Out-of-bag predictions estimate the error on new people, with no extra fitting.
+# - An ordinary forest cannot read a censored time. A random survival forest can: it splits by the
+#   log-rank test, and averages curves.
 
 # %% [markdown]
 # ## Exercises
 #
 # ```{exercise} One split by hand
 # :label: tree-split
-# Split the eight people at an age of 64.5. Work out the two means, and put the RSS in `rss_by_age`.
+# Split the eight people at an age of 64.5. Work out the mean of `months` on each side, and put the
+# RSS in `rss_by_age`.
 # ```
 
 # %% [markdown]
@@ -315,37 +424,11 @@ check(rss_by_age, splits["age", 64.5], within=1, hint="Each side has its own mea
 # ```
 
 # %% [markdown]
-# ```{exercise} Why 37%?
-# :label: tree-bag
-# What is the chance that one given person is missing from a bootstrap sample of 400? Put it in
-# `chance_missed`. What does it tend to as the sample grows?
-# ```
-
-# %% [markdown]
-# ```{solution-start} tree-bag
-# :class: dropdown
-# ```
-
-# %% [markdown]
-# Each of the $n$ draws misses them with chance $1 - 1/n$. So the answer is $(1 - 1/n)^n$, which tends
-# to $1/e$.
-
-# %%
-chance_missed = (1 - 1 / 400) ** 400
-print(f"{chance_missed:.4f}, and 1/e is {np.exp(-1):.4f}")
-
-# %% tags=["self-check"]
-check(chance_missed, np.exp(-1), within=0.002, hint="Every draw must miss them.")
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-
-# %% [markdown]
 # ```{exercise} Choose mtry out of bag
 # :label: tree-mtry
-# On the simulated `X` and `y`, find the out-of-bag error of forests with an mtry of 1, 3 and 6. Put
-# them in a dict, `error_by_mtry`. Which of them is plain bagging? Why is an mtry of 1 poor here?
+# On the simulated `X` and `y`, find the out-of-bag mean squared error of forests with an mtry of 1,
+# 3 and 6. Put them in a dict, `error_by_mtry`, whose keys are those three numbers. Why is an mtry of
+# 1 poor here?
 # ```
 
 # %% [markdown]
@@ -356,20 +439,18 @@ check(chance_missed, np.exp(-1), within=0.002, hint="Every draw must miss them."
 # %%
 error_by_mtry = {}
 for mtry in (1, 3, 6):
-    model = rtif.RegressionForest(
-        max_features=mtry, oob_score=True, random_state=0
-    ).fit(X, y)
-    error_by_mtry[mtry] = error(model.oob_prediction_, y)
+    model = rtif.RegressionForest(max_features=mtry, oob_score=True, random_state=0)
+    error_by_mtry[mtry] = mse(model.fit(X, y).oob_prediction_, y)
     print(f"mtry {mtry}: {error_by_mtry[mtry]:.2f}")
 
 # %% [markdown]
-# Trying all six features is bagging. With an mtry of 1, four nodes in six are forced to split on
-# noise. A small mtry pays when many features carry a little signal each, and here only two carry any.
+# With an mtry of 1 a node has no choice of feature, so four nodes in six are forced to split on
+# noise. The tree runs out of people before it has asked enough about the two features that matter.
 
 # %% tags=["self-check"]
 check(
     error_by_mtry,
-    lambda found: 1 < found[6] < found[1] and 1 < found[3] < found[1],
+    lambda found: 0.9 < found[6] < found[1] and 0.9 < found[3] < found[1],
     hint="Use oob_prediction_, not predict.",
 )
 
@@ -380,8 +461,9 @@ check(
 # %% [markdown]
 # ```{exercise} Gini is squared error
 # :label: tree-gini
-# Turn the simulated target into yes or no, by `y > 1`. Grow a classification tree and a regression
-# tree on it, each three levels deep. Do they agree? Show why, with a line of algebra.
+# Turn the simulated target into yes or no, by `y > 1`. Grow a `DecisionTreeClassifier` on it, with
+# `max_depth=3`. Put each person's chance of a yes, from `predict_proba`, in `chances`. Does a
+# regression tree of that depth agree? Show why, with a line of algebra.
 # ```
 
 # %% [markdown]
@@ -390,13 +472,60 @@ check(
 # ```
 
 # %% [markdown]
-# In a node with a share $q$ of ones, the mean is $q$, and the RSS per person is
+# It does. In a node with a share $q$ of ones, the mean is $q$, and the RSS per person is
 # $q(1 - q)^2 + (1 - q)q^2 = q(1 - q)$. That is half of the Gini index.
 
 # %%
 by_gini = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X, y > 1)
+chances = by_gini.predict_proba(X)[:, 1]  # the columns are no and yes
+
+# %% tags=["self-check"]
 by_rss = DecisionTreeRegressor(max_depth=3, random_state=0).fit(X, y > 1)
-assert np.allclose(by_gini.predict_proba(X)[:, 1], by_rss.predict(X))
+check(chances, by_rss.predict(X), hint="Keep only the column for yes.")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Fool the forest on the flag
+# :label: tree-flag
+# The forest on `event` did well on NAFLD. Describe a study in which it would find a strong effect
+# that does not exist. Would a Cox model be fooled too?
+# ```
+
+# %% [markdown]
+# ```{solution-start} tree-flag
+# :class: dropdown
+# ```
+
+# %% [markdown]
+# Any feature that shortens follow-up will look protective, because people who leave early are seldom
+# seen to fall ill. In this simulated study age has no effect on the disease, but older people drop
+# out sooner. We compare each model's mean prediction for the old and the young.
+
+# %%
+X_sim, y_sim, onset = datasets.simulate_cohort(dropout=1.5)
+on_flag = rtif.RegressionForest(n_estimators=100, oob_score=True, random_state=0)
+on_flag.fit(X_sim, y_sim["event"])
+cox = CoxModel().fit(X_sim, y_sim)
+
+risks = pd.DataFrame(
+    {
+        "truth, by month 144": onset <= 144,
+        "forest on event": on_flag.oob_prediction_,
+        "Cox": 1 - cox.predict_survival(X_sim, times=[144])[:, 0],
+    }
+)
+young, old = risks[X_sim["age"] < 60].mean(), risks[X_sim["age"] > 70].mean()
+
+assert old["forest on event"] < young["forest on event"] / 2
+assert abs(old["Cox"] - young["Cox"]) < 0.015
+(100 * pd.DataFrame({"under 60 (%)": young, "over 70 (%)": old})).round(1)
+
+# %% [markdown]
+# The forest makes old age look safe. Cox is not fooled, because it compares each case only with the
+# people who were still being followed.
 
 # %% [markdown]
 # ```{solution-end}
