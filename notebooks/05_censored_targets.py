@@ -10,14 +10,14 @@
 # (targets)=
 # # Deriving censored targets
 #
-# A model of time to diagnosis needs two numbers for each person: how long they were followed, and
-# whether that time ended in a diagnosis. ELSA has neither. It has a string of interviews, some of
-# them missed, at which people said yes, no or "I don't know", and sometimes took back what they
-# had said before.
+# The target that we want is the month of diagnosis. For most people it is censored, so what we must
+# derive is an outcome: a time $t_i$ and a flag $\delta_i$. So far these have been handed to us. ELSA
+# has neither. It has a string of interviews, some of them missed, at which people said yes, no or "I
+# don't know", and sometimes took back what they had said before.
 #
-# {cite:t}`pomsuwan` get from one to the other in three steps. In this chapter you will follow
-# those steps for eight awkward people, check them against a known truth, and measure the cost of
-# one rule on which we depart from the paper.
+# In this chapter you will get from interviews to outcomes for our eight people. You will check the
+# same steps against a known truth, and see why we depart from the paper over diagnoses that have no
+# date.
 
 # %%
 import os
@@ -25,174 +25,182 @@ import os
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from lifelines import KaplanMeierFitter
 
 import rtif
-from rtif import elsa, plots
+from rtif import datasets, elsa, plots
 from rtif.elsa.diagnoses import month_number
+from rtif.teaching import check
 
 plots.use_style()
 
 # %% [markdown]
-# ## Eight histories
+# ## What the eight people said
 #
-# These people are invented. To keep the sums easy, the nurse saw them all in January 2005, just
-# after their wave 2 interview, and each later wave came exactly 24 months on. Each row is what one
-# person said about diabetes at waves 2 to 8.
-#
-# | Letter | At that wave, the person… |
-# | --- | --- |
-# | `n` | reported nothing new |
-# | `Y` | reported a new diagnosis |
-# | `c` | confirmed an earlier report |
-# | `w` | withdrew it: "I never had that" |
-# | `?` | refused, or did not know |
-# | `-` | was not interviewed |
+# Suppose that our eight had been in ELSA, along with two others, Ivy and Jon. The nurse saw each of
+# them in the month of their wave 2 interview. To keep the sums easy, each later wave came exactly 24
+# months on, except that Dee's last interview was a year late.
 
-# %%
-said = {
-    "Ada": "nYccccc",  # diagnosed in January 2006
+
+# %% mystnb={"figure": {"caption": "What ten invented people said about diabetes at each interview. Where there is no mark, they were not interviewed.", "name": "fig-targets-histories"}, "image": {"alt": "Ten timelines across seven waves. Ada and Fay report a diagnosis and give its date; Cal and Hal report one with no date. Ben and Dee stop coming. Eve reports one and withdraws it. Gus misses two waves and gives no answer at the last. Ivy reports diabetes at the first interview, and Jon never returns."}} tags=["hide-input"]
+def show(table):
+    """Tidy a table for printing: no trailing zeros, and a dash for a gap."""
+    text = table.astype(object).map(lambda x: x if isinstance(x, str) else f"{x:g}")
+    return text.replace("nan", "–")
+
+
+LETTERS = {  # what each means, and how it is drawn
+    "n": ("nothing new", "o", "white"),
+    "Y": ("new report", "o", plots.INK),
+    "c": ("confirms it", ".", plots.INK),
+    "w": ("withdraws it", "X", plots.WINE),
+    "?": ("no answer", "s", plots.GREY),
+}
+said = {  # at waves 2 to 8; a dash is no interview
+    "Ada": "nYccccc",
     "Ben": "nn-----",
+    "Cal": "nn-Yccc",
+    "Dee": "nnn----",
+    "Eve": "nnYw---",
+    "Fay": "nnnn-Yc",
+    "Gus": "nn--nn?",
+    "Hal": "nnnnnnY",
     "Ivy": "Ycccccc",
     "Jon": "n------",
-    "Kit": "nn--nn?",
-    "Lou": "nnYwnnn",
-    "Max": "nnnYccc",  # in 2010, but cannot say which month
-    "Nia": "nn-Yccc",  # cannot say when
 }
-stated = {"Ada": (2006, 1), "Max": (2010, np.nan)}
-visit = month_number(2005, 1)
+stated = {"Ada": (2006, 1), "Fay": (2012, 9)}
+months_late = {("Dee", 4): 12}
+before_2005 = {"Ben": 6, "Cal": 2, "Eve": 8, "Fay": 4, "Gus": 6, "Hal": 2}
+visits = pd.Series({n: month_number(2005, 1) - before_2005.get(n, 0) for n in said})
 
-# %% [markdown]
-# The harmonizer turns every wave's columns into one plain table, with a row for each interview.
-# Here we build that table ourselves.
+rows, marks = [], {letter: [] for letter in LETTERS}
+_, ax = plt.subplots(figsize=(6.8, 4.2))
+for place, (name, letters) in enumerate(said.items()):
+    for wave, letter in enumerate(letters, start=2):
+        if letter == "-":
+            continue
+        since = 24 * (wave - 2) + months_late.get((name, wave), 0)
+        answer = {"Y": "yes", "?": ""}.get(letter, "no")
+        earlier = {"c": "confirmed", "w": "withdrawn"}.get(letter, "")
+        date = stated[name] if letter == "Y" and name in stated else (np.nan, np.nan)
+        rows.append((name, wave, visits[name] + since, answer, earlier, *date))
+        marks[letter].append((since, place))
+    ax.hlines(place, 0, since, plots.GREY, lw=0.8, zorder=0)
+columns = ["person", "wave", "interview", "answer", "earlier", "year", "month"]
+answers = pd.DataFrame(rows, columns=columns).set_index(["person", "wave"])
 
-
-# %%
-def interview(name, wave, letter):
-    year, month = (
-        stated.get(name, (np.nan, np.nan)) if letter == "Y" else (np.nan, np.nan)
-    )
-    answer = {"Y": "yes", "?": ""}.get(letter, "no")
-    earlier = {"c": "confirmed", "w": "withdrawn"}.get(letter, "")
-    return name, wave, visit + 24 * (wave - 2), answer, earlier, year, month
-
-
-answers = pd.DataFrame(
-    [
-        interview(name, w, x)
-        for name in said
-        for w, x in enumerate(said[name], 2)
-        if x != "-"
-    ],
-    columns=["person", "wave", "interview", "answer", "earlier", "year", "month"],
-).set_index(["person", "wave"])
-
-# %% mystnb={"figure": {"caption": "What eight invented people said at each interview.", "name": "fig-targets-histories"}, "image": {"alt": "A grid of eight people by seven waves, showing reports of no diagnosis, new diagnoses, confirmations, one withdrawal, one non-answer and missed waves."}} tags=["hide-input"]
-_, ax = plt.subplots()
-styles = {
-    "n": ("nothing new", "o", "white"),
-    "Y": ("new diagnosis", "o", plots.INK),
-    "c": ("confirmed", ".", plots.INK),
-    "w": ("withdrawn", "X", plots.COLOURS["XGBoost"]),
-    "?": ("no answer", "s", "#D5D5D5"),
-}
-for letter, (label, marker, fill) in styles.items():
-    cells = [
-        (24 * k, row)
-        for row, text in enumerate(said.values())
-        for k, x in enumerate(text)
-        if x == letter
-    ]
+for letter, (label, marker, fill) in LETTERS.items():
     ax.plot(
-        *zip(*cells, strict=True), marker, color=plots.INK, mfc=fill, ms=8, label=label
+        *np.transpose(marks[letter]), marker, c=plots.INK, mfc=fill, ms=8, label=label
     )
-ax.hlines(
-    range(8),
-    0,
-    [24 * (len(text.rstrip("-")) - 1) for text in said.values()],
-    plots.GREY,
-    lw=0.8,
-    zorder=0,
+dates = [(month_number(*stated[n]) - visits[n], list(said).index(n)) for n in stated]
+ax.plot(
+    *np.transpose(dates), "*", c=plots.OLIVE, ms=12, label="stated date of diagnosis"
 )
-ax.set_yticks(range(8), said)
+ax.set_yticks(range(len(said)), said)
 ax.set_xticks(range(0, 145, 24), [f"{24 * k}\nwave {k + 2}" for k in range(7)])
-ax.set(xlabel="Months since the nurse visit", ylim=(7.6, -0.6))
+ax.set(xlabel="Months since the nurse visit", ylim=(len(said) - 0.4, -0.6))
 plots.legend_above(ax, 3)
 plt.show()
 
 # %% [markdown]
+# The harmonizer turns every wave's columns into one plain table, with a row for each interview. We
+# have typed in such a table, `answers`. Here are Fay's rows. `answer` says whether she made a *new*
+# report, and `earlier` what became of an old one. A date is held as a count of months,
+# 12 × year + month − 1, so that dates can be subtracted.
+
+# %%
+print(f"Fay's nurse visit, in September 2004, is month number {visits['Fay']}.")
+
+assert visits["Fay"] == month_number(2004, 9)
+show(answers.loc["Fay"])  # show only tidies a table for printing
+
+# %% [markdown]
+# Fay is the easy kind. At wave 7 she said that she was diagnosed in September 2012, which is 96
+# months after her visit. When the month and year are known, the paper simply subtracts like this.
+# For everyone else it takes three steps, which it describes only in outline. We put everyone through
+# them, and the rules for missed waves, refusals and second thoughts are our own.
+
+# %% [markdown]
 # ## Step 1: diagnosed or not, at each wave
 #
-# A report holds from then on, since later waves ask only what is new. A withdrawal cancels it, back
-# to the start. A refusal tells us nothing. In the table 1 is diagnosed, 0 is free, and a dash is
+# A report holds from then on, since later waves ask only what is new. A *withdrawal*, "I never had
+# that", cancels it. A refusal tells us nothing. In the table 1 is diagnosed, 0 is free, and a dash is
 # unknown.
 
 # %%
 status = elsa.diagnosed_by_wave(answers)
-assert (status.loc["Lou"] == 0).all()
-status.map("{:.0f}".format).replace("nan", "–")
+
+assert status.loc["Eve", 4] == 0
+show(status)
 
 # %% [markdown]
-# Lou's report at wave 4 has gone, because she withdrew it at wave 5. Not every dispute is a
-# withdrawal. Someone who says "I no longer have it" did have it, and their first diagnosis stands.
-# Someone who says "I didn't then, but I do now" is a new case at that wave. A dispute with no
-# reason counts as a withdrawal, unless the person has already confirmed the report once.
+# Eve's report at wave 4 has gone, because she withdrew it at wave 5.
+#
+# ```{admonition} Other ways to disagree with an earlier report
+# :class: dropdown
+#
+# | The person says | We take it that |
+# | --- | --- |
+# | "I never had it", or "It was a wrong diagnosis" | the report is withdrawn |
+# | "I no longer have it" | they did have it, so the first diagnosis stands |
+# | "I didn't then, but I do now" | they are a new case at this wave |
+# | "That is wrong", with no reason | it is withdrawn, unless they have already confirmed it once |
+# ```
 
 # %% [markdown]
 # ## Step 2: the last date known to be free
 #
-# That is the last interview with a 0.
+# That is the last interview with a 0. Subtract the nurse visit, and call the result $t_\text{free}$.
 
 # %%
-free = elsa.last_known_free(status, answers) - visit
-free.to_frame("last free, in months").astype("Int64").T
+free = elsa.last_known_free(status, answers) - visits
+show(free.to_frame("months").T)
 
 # %% [markdown]
-# Kit missed waves 4 and 5, but came back with nothing to report, and we take that to cover the
+# Gus missed waves 4 and 5, but came back with nothing to report, and we take that to cover the
 # years between. He gave no answer at wave 8, so he is known to be free only until wave 7. Ivy was
 # never seen free.
 
 # %% [markdown]
-# ## Step 3: a time, an event and a bound
+# ## Step 3: a time, a flag and a bound
 #
-# Write $a$ for the last month known free, and $b$ for the interview at which a diagnosis was first
-# reported. Both count from the nurse visit. The target is
+# Someone who was never diagnosed is censored at $t_\text{free}$, and not at the end of the study. We
+# know nothing of them after that.
+#
+# That leaves people like Cal. He was free at month 24, and at month 72 he told the interviewer of a
+# diagnosis, but could not say when. Call the month of that interview $t_\text{told}$. His diagnosis
+# lies somewhere between the two, and our *midpoint rule* puts it halfway, at month 48. In all:
 #
 # $$
-# (\text{time}, \text{event}) = \begin{cases}
-# (a,\ 0) & \text{never diagnosed} \\
+# (t_i, \delta_i) = \begin{cases}
+# (t_\text{free},\ 0) & \text{never diagnosed} \\
 # (\text{the stated month},\ 1) & \text{diagnosed, with a date} \\
-# \left(\tfrac{a + b}{2},\ 1\right) & \text{diagnosed, with no date.}
+# \left(\tfrac12 (t_\text{free} + t_\text{told}),\ 1\right) & \text{diagnosed, with no date.}
 # \end{cases}
 # $$ (eq-target)
 #
-# A year without a month narrows $a$ and $b$ to that year. A date later than the interview at which
-# it was given counts as no date. The third column, `upper`, is the months to the last interview of
-# wave 8. {ref}`rtif-chapter` needs it.
+# A year without a month narrows the interval to that year. A date later than the interview at which
+# it was given cannot be right, and counts as no date.
 
 # %%
-nurse_visits = pd.Series(visit, index=list(said))
-targets = elsa.derive_targets(answers, nurse_visits)
+derived = elsa.derive_targets(answers, visits)
+_, outcome = datasets.eight_people()
 
-by_hand = {
-    "Ada": 12,
-    "Ben": 24,
-    "Kit": 120,
-    "Lou": 144,
-    "Max": (60 + 71) / 2,
-    "Nia": (24 + 72) / 2,
-}
-assert targets["time"].dropna().to_dict() == by_hand
-targets.astype(object).map(lambda x: f"{x:g}" if isinstance(x, float) else x).replace(
-    "nan", "–"
-)
+assert (derived.loc[outcome.index, outcome.columns] == outcome).all(axis=None)
+show(derived)
 
 # %% [markdown]
+# These are exactly the outcomes that we have used since the first chapter. The column `upper` is new.
+# It counts the months from a person's nurse visit to the close of the study, which we take to be
+# anyone's last interview in wave 8. It is the longest that the person could have been followed, and
+# is larger for those whom the nurse saw earlier. {ref}`rtif-chapter` needs it.
+#
 # Two people are left out. Ivy already had diabetes, so she cannot get it for the first time. Jon
 # was never seen again, and tells us nothing. The paper does not mention these exclusions, but its
 # tables shrink as a disease gets commoner, which suggests that it made them.
 #
-# Real files hold a few more kinds. A "new" report may come with a date from decades ago, and that
+# Real files can hold two more kinds. A "new" report may come with a date from decades ago, and that
 # person is left out like Ivy. So is someone who gave no answer at wave 2 and next reports an
 # undated diagnosis, which may have come before the nurse did.
 
@@ -200,121 +208,145 @@ targets.astype(object).map(lambda x: f"{x:g}" if isinstance(x, float) else x).re
 # ## Does it recover the truth?
 #
 # The synthetic download keeps each person's true month of diagnosis in a file that the harmonizer
-# never reads. So we can mark its work.
+# never reads. So we can mark its work. This tests our code, and not people's memories: synthetic
+# people never forget a diagnosis, and a date that they give is always right.
 
 # %%
 synthetic = elsa.synthetic_download()
 truth = pd.read_csv(synthetic / "synthetic_truth.csv", index_col="idauniq")
 _, y = elsa.harmonize(synthetic).cohorts["diabetes"]
 onset, is_case = truth.loc[y.index, "diabetes"], y["event"] == 1
-error = (y["time"] - onset)[is_case]
 
-print(
-    f"Censored people whose true onset is later: {(onset > y['time'])[~is_case].mean():.0%}"
-)
-print(f"Cases placed in the exact month: {(error == 0).mean():.0%}")
-print(f"Mean error of the rest: {error[error != 0].mean():+.1f} months")
-assert (onset > y["time"])[~is_case].all()
-assert abs(error.mean()) < 1
+was_free = (onset > y["time"])[~is_case]
+miss = (y["time"] - onset)[is_case]  # in months; positive is too late
+print("In synthetic data:")
+print(f"Censored people whose true onset is later: {was_free.mean():.0%}")
+print(f"Cases placed in the exact month: {(miss == 0).mean():.0%}")
+print(f"Mean miss of the rest: {miss[miss != 0].mean():+.1f} months")
 
-# %% mystnb={"figure": {"caption": "Synthetic cases of diabetes. Dated ones lie on the diagonal, and the rest are scattered evenly about it.", "name": "fig-targets-truth"}, "image": {"alt": "Derived month against true month. Most points are on the diagonal; the others lie within about a year of it."}} tags=["hide-input"]
-_, ax = plt.subplots(figsize=(4.6, 3.8))
-for chosen, colour, label in [
-    (error == 0, plots.INK, "exact"),
-    (error != 0, plots.COLOURS["XGBoost"], "mid-interval"),
-]:
-    ax.plot(
-        onset[is_case][chosen],
-        y["time"][is_case][chosen],
-        ".",
-        ms=4,
-        color=colour,
-        label=label,
-    )
-ax.set(xlabel="True month of diagnosis", ylabel="Derived month")
+assert was_free.all()
+assert abs(miss[miss != 0].mean()) < 1.5
+assert (miss[miss != 0].abs() <= 12).mean() > 0.8
+
+# %% mystnb={"figure": {"caption": "Synthetic cases of diabetes. Dated ones lie on the diagonal. Those placed by the midpoint rule fall on both sides of it.", "name": "fig-targets-truth"}, "image": {"alt": "Derived month against true month. Most points are on the diagonal. Most of the others lie within a year of it, and the farthest is about two years out."}} tags=["hide-input"]
+_, ax = plt.subplots(figsize=(4.6, 4.4))
+exact, rough = miss.index[miss == 0], miss.index[miss != 0]
+ax.plot(onset[exact], y["time"][exact], ".", ms=4, color=plots.INK, label="exact")
+ax.plot(onset[rough], y["time"][rough], "x", ms=4, color=plots.WINE, label="midpoint")
+ax.set(xlabel="True month of diagnosis", ylabel="Derived month", aspect="equal")
+ax.set(xticks=range(0, 145, 24), yticks=range(0, 145, 24))
 plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
-# ## What the paper's rule costs
+# ## Where the paper's rule fails
 #
-# The third line of {eq}`eq-target` is ours. The paper counts a diagnosis as an event only if both
-# its month and its year are known. Otherwise the person is *censored* at $a$. Max and Nia told us
-# that they have diabetes, and under that rule they look just like Ben.
+# The third line of {eq}`eq-target` is ours, and is our main departure from the paper's rules
+# ({ref}`departures` lists the others). The paper counts a diagnosis as an event only if both its
+# month and its year are known. Otherwise the person is *censored* at $t_\text{free}$. Cal and Hal
+# told us that they have diabetes, and under that rule they look just like Ben and Gus.
+
 
 # %%
-paper_rule = elsa.derive_targets(answers, nurse_visits, undated="censor")
-paper_rule.loc[["Ada", "Ben", "Max", "Nia"], ["time", "event"]].astype(int)
+def ten_year_risk(y):
+    return 1 - KaplanMeierFitter().fit(y["time"], y["event"]).predict(120)
+
+
+by_paper = elsa.derive_targets(answers, visits, undated="censor").dropna()
+print(f"The eight's ten-year risk, by the midpoint rule: {ten_year_risk(outcome):.0%}")
+print(f"By the paper's rule: {ten_year_risk(by_paper):.0%}")
+show(by_paper.loc[["Ben", "Cal", "Gus", "Hal"], ["time", "event"]])
 
 # %% [markdown]
-# It is true that they were free until $a$. But survival methods assume that a censored person's
-# future is like that of those who stay. These people were censored *because* they fell ill.
+# It is true that they were free until $t_\text{free}$. But they were censored *because* they fell
+# ill. That is as plain a breach of independent censoring ({ref}`kaplan-meier`) as there can be, and
+# it makes the risk too low.
 #
-# The harm depends on how many lack a date. Today's standard ELSA files appear to have no month or
-# year of diagnosis after wave 3. So compare both rules on both editions of the synthetic download,
-# in which the people and their diseases are the same.
+# How much too low depends on how many lack a date, and we do not know that for ELSA. The paper says
+# only that missing dates are "very common". In our synthetic download the rates are invented: a
+# quarter of reports have no year, 15% of the rest have no month, and wave 8 has no dates at all.
+#
+# That download imitates the older edition of ELSA. Today's standard files appear to have no dates
+# of diagnosis after wave 3, although we have only one source for this, about two of the diseases.
+# With `dates=False` the simulator imitates such files, for the same people with the same diseases.
+# Try both rules on both.
 
 # %%
-from lifelines import KaplanMeierFitter
+cohorts, rows = {}, {}
+for edition, has_dates in {"older files": True, "today's files": False}.items():
+    folder = elsa.synthetic_download(dates=has_dates)
+    for rule, undated in {"midpoint": "midpoint", "paper's rule": "censor"}.items():
+        cohort = elsa.harmonize(folder, undated=undated).cohorts["diabetes"]
+        cohorts[edition, rule] = cohort
+        rows[edition, rule] = cohort.y["event"].sum(), 100 * ten_year_risk(cohort.y)
 
-rows, curves = {}, {}
-for edition, dates in {"older files": True, "today's files": False}.items():
-    for rule in ("midpoint", "censor"):
-        _, y_rule = elsa.harmonize(
-            elsa.synthetic_download(dates=dates), undated=rule
-        ).cohorts["diabetes"]
-        curves[edition, rule] = KaplanMeierFitter().fit(y_rule["time"], y_rule["event"])
-        risk = 100 * (1 - curves[edition, rule].predict(120))
-        rows[edition, rule] = {
-            "events": y_rule["event"].sum(),
-            "ten-year risk (%)": round(risk, 1),
-        }
-
-cost, true_risk = pd.DataFrame.from_dict(rows, "index"), 100 * (onset <= 120).mean()
+cost = pd.DataFrame(rows, index=["events", "ten-year risk (%)"]).T.astype(
+    {"events": int}
+)
+true_risk = 100 * (onset <= 120).mean()
 print(f"True ten-year risk, in synthetic data: {true_risk:.1f}%")
-assert (abs(cost["ten-year risk (%)"].xs("midpoint", level=1) - true_risk) < 0.7).all()
-assert cost.loc[("today's files", "censor"), "ten-year risk (%)"] < true_risk / 4
-cost
 
-# %% mystnb={"figure": {"caption": "Synthetic data. Censoring the undated cases hides a share of the disease on the older files, and nearly all of it on today's.", "name": "fig-targets-rule"}, "image": {"alt": "Cumulative risk of diabetes over twelve years. The midpoint rule follows the true curve. The paper's rule is well below it on older files, and goes flat after two years on today's."}} tags=["hide-input"]
-_, ax = plt.subplots()
+risk = cost["ten-year risk (%)"]
+assert (abs(risk[:, "midpoint"] - true_risk) < 0.7).all()
+assert risk["older files", "paper's rule"] < 0.8 * true_risk
+assert risk["today's files", "paper's rule"] < true_risk / 4
+cost.round(1)
+
+# %% mystnb={"figure": {"caption": "Synthetic data, with invented rates of missing dates. The paper's rule hides some of the disease on the older files, and most of it if, as it appears, today's files have no dates after wave 3.", "name": "fig-targets-rule"}, "image": {"alt": "Cumulative risk of diabetes over eleven years. The midpoint rule follows the true curve. The paper's rule is well below it on the older files, and on today's it goes flat at 1% after about two years."}} tags=["hide-input"]
 months = np.arange(133)
-ax.plot(
-    months,
-    [100 * (onset <= t).mean() for t in months],
-    "--",
-    color=plots.INK,
-    label="truth",
-)
-for key, colour, label in [
-    (("today's files", "midpoint"), "#009E73", "midpoint, today's"),
-    (("older files", "censor"), "#E69F00", "censor, older"),
-    (("today's files", "censor"), "#D55E00", "censor, today's"),
+_, ax = plt.subplots()
+true_curve = [100 * (onset <= t).mean() for t in months]
+ax.plot(months, true_curve, color=plots.GREY, lw=5, alpha=0.4, label="truth")
+for edition, rule, colour, line in [
+    ("today's files", "midpoint", plots.INK, "-"),
+    ("older files", "paper's rule", plots.OLIVE, "-."),
+    ("today's files", "paper's rule", plots.WINE, "--"),
 ]:
-    ax.plot(months, 100 * (1 - curves[key].predict(months)), color=colour, label=label)
+    seen = cohorts[edition, rule].y
+    curve = 1 - KaplanMeierFitter().fit(seen["time"], seen["event"]).predict(months)
+    ax.plot(months, 100 * curve, line, color=colour, label=f"{rule}, {edition}")
 ax.set(xlabel="Months since the nurse visit", ylabel="Diagnosed (%)")
-plots.legend_above(ax)
+ax.set_xticks(range(0, 133, 24))
+plots.legend_above(ax, 2)
 plt.show()
 
 # %% [markdown]
-# That is why the midpoint is our default. `--undated censor` gives the paper's rule. The midpoint
-# has its own faults. It can be a year out, or more after a missed wave. And with no dates, an old
-# diagnosis that someone reports late cannot be told from a new one.
+# The direction of the bias is certain. Its size comes from the rates that we invented, and does not
+# measure what the paper lost.
+#
+# Here is how many cases have a date, in the download that this book was built on. The paper's events
+# are all fully dated, so they belong beside the first column, and not beside the total.
+
+# %% tags=["hide-input"]
+download = os.environ.get("RTIF_ELSA") or synthetic
+data = elsa.harmonize(download, codebook=os.environ.get("RTIF_CODEBOOK"))
+kinds = {
+    "Event: month and year": "fully dated",
+    "Event: year only": "year only",
+    "Event: no usable date": "no date",
+    "Events": "total",
+    "Events in the paper": "in the paper",
+}
+cases = data.flow.loc[list(kinds)].rename(index=kinds).T
+print(f"Cases in {data.source}:")
+
+if data.synthetic:
+    assert 0.55 < cases["fully dated"].sum() / cases["in the paper"].sum() < 0.65
+cases.rename(index=lambda name: name.replace("_", " "))
+
+# %% [markdown]
+# The simulator matched the paper's counts with the *total*. So under the paper's rule, the synthetic
+# data have only about 60% of the paper's events.
+#
+# The midpoint is our default, and `undated="censor"`, or `--undated censor` on the command line,
+# gives the paper's rule. The midpoint has faults of its own. It can be a year out, or more after a
+# missed wave. And with no dates, an old diagnosis that someone reports late cannot be told from a
+# new one.
 #
 # Neither rule sees a person who falls ill and dies before the next interview. The standard files
-# no longer record deaths, so those who die are censored at their last interview, like anyone else
-# who leaves.
-#
-# Here, last, is how the cases divide in the download that this book was built on.
-
-# %%
-data = elsa.harmonize(
-    os.environ.get("RTIF_ELSA") or synthetic, codebook=os.environ.get("RTIF_CODEBOOK")
-)
-print(f"Cases in {data.source}:")
-data.flow.filter(like="Event", axis=0).T.rename(
-    columns=lambda text: text.replace("Event: ", "").replace("Events in", "in")
-)
+# appear no longer to record deaths, so those who die are censored at their last interview, like
+# anyone else who leaves. Our "true" risk ignores death in the same way: it counts an onset whether
+# or not the person lived to see it.
 
 # %% [markdown]
 # ## Recap
@@ -322,16 +354,24 @@ data.flow.filter(like="Event", axis=0).T.rename(
 # - Step 1 carries reports forward and applies withdrawals. Step 2 finds the last interview without
 #   the disease. Step 3 counts months from the nurse visit.
 # - People who already had the disease, or were never seen again, are left out and counted.
-# - An undated diagnosis is still a diagnosis. Censoring it understates the risk, and on today's
-#   files erases most cases.
+# - An undated diagnosis is still a diagnosis. We put it at the midpoint. The paper censors it, which
+#   understates the risk, and would erase most cases if today's files lack dates as they appear to.
 
 # %% [markdown]
 # ## Exercises
 #
-# ```{exercise} Three more people
+# ```{exercise} Four more people
 # :label: targets-hand
-# Work out the time and event for `n?nY---` with no date; for `nYw-Y--` with no date; and for
-# `nnY----` with a stated date of June 2003.
+# These people had their wave 2 interview and nurse visit in January 2005, and none reported diabetes
+# then. Later waves came every 24 months. Work out the time of each one's diagnosis, and put the times
+# in a dict, `times`, by name. Omit anyone who should be left out.
+#
+# - Kit gave no answer at wave 3, had nothing new at wave 4, and reported diabetes at wave 5, with no
+#   date.
+# - Lou reported it at wave 3 and withdrew that at wave 4. She missed wave 5, and reported it again
+#   at wave 6, with no date.
+# - Max had nothing new until wave 5. Then he reported a diagnosis "some time in 2010".
+# - Nia had nothing new until wave 4. Then she reported a diagnosis in June 2003.
 # ```
 
 # %% [markdown]
@@ -340,25 +380,46 @@ data.flow.filter(like="Event", axis=0).T.rename(
 # ```
 
 # %% [markdown]
-# The first was last free at month 48 and reported at 72, so the event is at 60. The second's
-# withdrawal makes wave 4 a "no", at month 48; the new report is at 96, so the event is at 72. The
-# third was diagnosed before the nurse came, and is left out.
+# Kit was last free at month 48 and told us at 72, so his event is at 60. Lou's withdrawal makes wave
+# 4 a "no", at month 48. Her new report is at 96, so her event is at 72. For Max, 2010 is months 60 to
+# 71, and the middle is 65.5. Nia was diagnosed before the nurse came, and is left out.
 
 # %%
-more = {"first": "n?nY---", "second": "nYw-Y--", "third": "nnY----"}
-stated["third"] = (2003, 6)
-rows = [
-    interview(name, w, x)
-    for name in more
-    for w, x in enumerate(more[name], 2)
-    if x != "-"
-]
-extra = pd.DataFrame(rows, columns=answers.reset_index().columns).set_index(
-    ["person", "wave"]
+times = {"Kit": (48 + 72) / 2, "Lou": (48 + 96) / 2, "Max": (60 + 71) / 2}
+
+# %% [markdown]
+# The harmonizer agrees. These rows are the interviews that matter.
+
+# %%
+more = pd.DataFrame(
+    [
+        ("Kit", 4, "no", "", np.nan, np.nan),
+        ("Kit", 5, "yes", "", np.nan, np.nan),
+        ("Lou", 3, "yes", "", np.nan, np.nan),
+        ("Lou", 4, "no", "withdrawn", np.nan, np.nan),
+        ("Lou", 6, "yes", "", np.nan, np.nan),
+        ("Max", 4, "no", "", np.nan, np.nan),
+        ("Max", 5, "yes", "", 2010, np.nan),
+        ("Nia", 3, "no", "", np.nan, np.nan),
+        ("Nia", 4, "yes", "", 2003, 6),
+    ],
+    columns=["person", "wave", "answer", "earlier", "year", "month"],
 )
-found = elsa.derive_targets(extra, pd.Series(visit, index=list(more)))
-assert found["time"].dropna().tolist() == [60, 72]
-print(found["fate"].astype(str).to_string(header=False))
+visit = month_number(2005, 1)
+more["interview"] = visit + 24 * (more["wave"] - 2)
+their_visits = pd.Series(visit, index=more["person"].unique())
+found = elsa.derive_targets(more.set_index(["person", "wave"]), their_visits)
+
+assert found["time"].dropna().to_dict() == times
+show(found[["time", "event", "fate"]])
+
+# %% tags=["self-check"]
+check(
+    times,
+    {"Kit": 60, "Lou": 72, "Max": 65.5},
+    within=0.5,
+    hint="Find each person's last month free. One person is left out.",
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -367,8 +428,9 @@ print(found["fate"].astype(str).to_string(header=False))
 # %% [markdown]
 # ```{exercise} Why the middle?
 # :label: targets-ends
-# For the synthetic cases that were not placed exactly, find the mean size of the error. Interviews
-# are about 24 months apart. What would it be if you used the date of the interview instead?
+# `miss` says how far each synthetic case was placed from its true month. Among those that were not
+# placed exactly, find the mean size of the miss, ignoring its sign, as `mean_miss`. Interviews are
+# about 24 months apart. Roughly what would it be if you used the date of the interview instead?
 # ```
 
 # %% [markdown]
@@ -377,22 +439,32 @@ print(found["fate"].astype(str).to_string(header=False))
 # ```
 
 # %%
-print(f"Mean absolute error: {error[error != 0].abs().mean():.1f} months")
+mean_miss = miss[miss != 0].abs().mean()
+print(f"{mean_miss:.1f} months")
 
 # %% [markdown]
 # A diagnosis that is equally likely anywhere in 24 months is on average 6 months from the middle,
-# and 12 from either end. The interview date would double the error, and always make it late.
+# and 12 from either end. The interview date would double the miss, and always make it late.
+
+# %% tags=["self-check"]
+check(
+    mean_miss,
+    miss.abs().sum() / np.count_nonzero(miss),
+    within=0.1,
+    hint="Leave out the zeros, and drop the signs.",
+)
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ```{exercise} Does the rule change the ranking?
+# ```{exercise} Does the rule change the order?
 # :label: targets-ranking
-# The paper scores models by how they *order* people, not by the risk that they predict. Using HbA1c
-# as a risk, compute Harrell's C (see {ref}`nested-cv`) under both rules on today's synthetic files.
-# What changes?
+# The paper scores models by how they *order* people, and not by the risk that they predict.
+# `cohorts["today's files", rule]` holds a synthetic `X, y` for the rules `"midpoint"` and
+# `"paper's rule"`. With the column `hba1c` as a risk score, find C ({ref}`cox`) under each, among
+# people who have that value. Put the two in a dict, `c_by_rule`. What changes?
 # ```
 
 # %% [markdown]
@@ -401,18 +473,59 @@ print(f"Mean absolute error: {error[error != 0].abs().mean():.1f} months")
 # ```
 
 # %%
-for rule in ("midpoint", "censor"):
-    X, y_rule = elsa.harmonize(
-        elsa.synthetic_download(dates=False), undated=rule
-    ).cohorts["diabetes"]
+c_by_rule = {}
+for rule in ("midpoint", "paper's rule"):
+    X, y_rule = cohorts["today's files", rule]
     known = X.join(y_rule).dropna(subset="hba1c")
     c = rtif.concordance_index(known["time"], known["event"], risk=known["hba1c"])
+    c_by_rule[rule] = c
     print(f"{rule}: C = {c:.2f}, from {known['event'].sum()} events")
 
 # %% [markdown]
-# Here, whether a date is known has nothing to do with who the person is, so the order survives far
-# better than the risk does. But the score now rests on a small share of the cases, and a model
-# would have only those to learn from.
+# The order survives far better than the risk does, because in this simulation HbA1c has the same
+# hazard ratio early and late. But the two scores answer different questions. One covers twelve
+# years, and the other only the diagnoses reported by wave 3. A model would have only those few cases
+# to learn from.
+
+# %% tags=["self-check"]
+check(
+    c_by_rule,
+    {"midpoint": 0.71, "paper's rule": 0.68},
+    within=0.01,
+    hint="A high HbA1c means an early diagnosis, so pass it as risk=.",
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Too ill to answer
+# :label: targets-silent
+# Suppose that Fay's illness had kept her from every interview after wave 5. Find the eight people's
+# ten-year risk, as `risk_if_silent`. Can any rule for dates repair it? For which diseases would you
+# worry most, and what other data would you ask for?
+# ```
+
+# %% [markdown]
+# ```{solution-start} targets-silent
+# :class: dropdown
+# ```
+
+# %%
+if_silent = outcome.copy()
+if_silent.loc["Fay", ["time", "event"]] = 72, 0
+risk_if_silent = ten_year_risk(if_silent)
+print(f"{risk_if_silent:.0%}, in place of {ten_year_risk(outcome):.0%}")
+
+# %% [markdown]
+# Fay is censored at month 72, and her diagnosis is never heard of. No rule can place a report that
+# was not made. Worry most about diseases that kill quickly or stop people from answering, such as
+# stroke, some cancers and Alzheimer's. Hospital records, death certificates or an interview with a
+# relative could find such cases.
+
+# %% tags=["self-check"]
+check(risk_if_silent, 1 - 7 / 8 * 5 / 6, within=0.005, hint="When was she last free?")
 
 # %% [markdown]
 # ```{solution-end}
