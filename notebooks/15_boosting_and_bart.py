@@ -15,225 +15,345 @@
 # *Boosting* does that one tree at a time. *BART* does it for all the trees at once, and says how
 # unsure it is.
 #
-# This part of the book follows the primer of {cite:t}`primer`, which puts forests, boosting and
-# BART to four uses in health research. Censoring now steps aside: outcomes are numbers, or yes
-# and no. In this chapter you will write boosting in ten lines, see what BART adds, and meet the
-# one interface through which the next chapters use all three.
+# This part of the book follows {cite:t}`primer`, which we call *the primer*. It puts forests,
+# boosting and BART to four uses in health research. Censoring now steps aside: each person's
+# outcome is one number, or a yes or no. In this chapter you will write boosting in ten lines, put
+# an interval round a prediction, and see what BART adds.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
-from rtif import datasets, plots
-from rtif.primer import BartLearner, BoostingLearner, ForestLearner
-from rtif.primer.inputs import response_task
+import rtif
+from rtif import datasets, plots, primer
+from rtif.teaching import check
 
 plots.use_style()
-rng = np.random.default_rng(0)
 
 # %% [markdown]
 # ## One round by hand
 #
-# Predict the HbA1c of our eight people from their age. Start with the worst sensible model, the
-# mean, which is 5.96. What it gets wrong is the *residual*. Now fit a tree with a single split, a
-# *stump*, to those residuals.
+# As in {ref}`trees`, pretend that we know the true month of diagnosis of all eight people. With no
+# questions asked, the best prediction is the mean, 107 months. What it gets wrong for a person is
+# their *residual*: Ada's is $12 - 107 = -95$.
+#
+# Now fit a *stump*, a tree with a single split, to the residuals. It finds the cut that you found
+# before, at an HbA1c of 6.4, and predicts each side's mean residual. For Ada and Cal that is
+# $-77$. We add only half of it to the model. That fraction is called the *learning rate*. Ada's
+# prediction becomes $107 - 38.5 = 68.5$, and her residual shrinks to $-56.5$.
 
 # %%
-people, _ = datasets.eight_people()
-table = people.sort_values("age").assign(
-    residual=lambda t: t["hba1c"] - t["hba1c"].mean()
-)
-stump = DecisionTreeRegressor(max_depth=1).fit(table[["age"]], table["residual"])
-table["stump"] = stump.predict(table[["age"]])
+people, outcome = datasets.eight_people()
+later = {"Ben": 140, "Dee": 110, "Eve": 128, "Gus": 190}
+months = pd.Series(outcome["time"].to_dict() | later)
+
+table = people.assign(months=months, residual=months - months.mean())
+stump = DecisionTreeRegressor(max_depth=1).fit(people, table["residual"])
+table["stump"] = stump.predict(people)
 table["next residual"] = table["residual"] - 0.5 * table["stump"]
 
-assert (table["next residual"] ** 2).sum() < (table["residual"] ** 2).sum()
-table.round(2)
+assert table.loc["Ada", "next residual"] == -56.5
+table.round(1)
 
 # %% [markdown]
-# The stump cuts the ages in two, and predicts each side's mean residual. We add only half of it
-# to the model. The residuals shrink a little, and the next stump gets to work on what is left.
-
-# %% [markdown]
+# That was one *round*. The next stump is fitted to the last column, so it works only on what is
+# still wrong.
+#
 # ## The algorithm
 #
-# With a *learning rate* $\lambda$ between 0 and 1, the model after $B$ rounds is
+# With a learning rate $\lambda$ between 0 and 1, the prediction after $B$ rounds is
 #
 # $$
-# \hat f(x) = \bar y + \lambda \sum_{b=1}^B g_b(x)
+# \hat y(x) = \bar y + \lambda \sum_{b=1}^B \text{tree}_b(x)
 # $$ (eq-boosting)
 #
-# where each small tree $g_b$ is fitted to the residuals of the model before it.
+# where each small tree is fitted to the residuals of the model before it. The primer starts from
+# zero. We start from the mean $\bar y$, as libraries do, which saves the first rounds from having
+# to find it.
 
 
 # %%
 def boost(X, y, X_new, n_rounds, rate=0.1, depth=2):
-    fitted, predicted = np.full(len(X), y.mean()), [np.full(len(X_new), y.mean())]
+    """Give the predictions for X_new: row b holds them after b rounds."""
+    fitted = np.full(len(X), y.mean())
+    predicted = [np.full(len(X_new), y.mean())]
     for _ in range(n_rounds):
         tree = DecisionTreeRegressor(max_depth=depth).fit(X, y - fitted)
         fitted += rate * tree.predict(X)
         predicted.append(predicted[-1] + rate * tree.predict(X_new))
-    return np.array(predicted)  # one row a round
+    return np.array(predicted)
 
 
 # %% [markdown]
-# Try it on a simulated curve with a jump in it, and check it against scikit-learn.
+# Try it on 300 simulated people with one feature. The true curve is a wave with a jump in it, and
+# the noise has a standard deviation of 0.5. We mark a fit by its *root mean squared error* (RMSE)
+# against the true curve. That is the square root of the mean squared error, so it is the size of a
+# typical miss.
 
 # %%
 from sklearn.ensemble import GradientBoostingRegressor
 
+rng = np.random.default_rng(0)
+x, grid = rng.uniform(0, 10, 300), np.linspace(0, 10, 200)
+y = np.sin(x) + (x > 6) + rng.normal(0, 0.5, 300)
+truth = np.sin(grid) + (grid > 6)
+X, X_grid = x.reshape(-1, 1), grid.reshape(-1, 1)  # tables with one column
 
-def truth(x):
-    return np.sin(x) + (x > 6)
+
+def rmse(predicted, truth):
+    return np.sqrt(np.mean((predicted - truth) ** 2))
 
 
-x, grid = rng.uniform(0, 10, (300, 1)), np.linspace(0, 10, 200)[:, None]
-y = truth(x[:, 0]) + rng.normal(0, 0.5, 300)
-rounds = boost(x, y, grid, 1000)
+rounds = boost(X, y, X_grid, n_rounds=1000)
+for b in (5, 60, 1000):
+    print(f"RMSE after {b} rounds: {rmse(rounds[b], truth):.2f}")
 
-library = GradientBoostingRegressor(n_estimators=50, max_depth=2).fit(x, y)
-assert np.allclose(rounds[50], library.predict(grid))
-errors = np.sqrt(((rounds - truth(grid[:, 0])) ** 2).mean(axis=1))
-print(
-    *(
-        f"Error against the truth after {b:>4} rounds: {errors[b]:.2f}"
-        for b in (5, 60, 1000)
-    ),
-    sep="\n",
-)
-assert errors[60] < min(errors[5], errors[1000])
+library = GradientBoostingRegressor(n_estimators=60, max_depth=2).fit(X, y)
+assert np.allclose(rounds[60], library.predict(X_grid))
+assert rmse(rounds[1000], truth) > 2 * rmse(rounds[60], truth)
 
 # %% mystnb={"figure": {"caption": "Simulated data. Too few rounds miss the curve, and too many chase the noise.", "name": "fig-boosting-rounds"}, "image": {"alt": "Three panels of a fitted step curve over a dashed true curve: too flat after five rounds, close after sixty, and jagged after a thousand."}} tags=["hide-input"]
-_, axes = plt.subplots(1, 3, sharey=True, figsize=(6.8, 2.6))
+figure, axes = plt.subplots(1, 3, sharey=True, figsize=(6.8, 2.8))
 for ax, b in zip(axes, (5, 60, 1000), strict=True):
-    ax.plot(x, y, ".", ms=2, color="#BBBBBB")
-    ax.plot(grid, truth(grid), "--", color=plots.INK, lw=1)
-    ax.plot(grid, rounds[b], color=plots.COLOURS["XGBoost"], lw=1.2)
+    ax.plot(x, y, ".", ms=2, color=plots.GREY, alpha=0.6, label="people")
+    ax.plot(grid, truth, "--", color=plots.INK, lw=1, label="truth")
+    ax.plot(grid, rounds[b], color=plots.COLOURS["XGBoost"], lw=1.2, label="boosting")
     ax.set(title=f"{b} rounds", xlabel="x")
 axes[0].set_ylabel("y")
+figure.legend(*ax.get_legend_handles_labels(), loc="outside upper left", ncols=3)
 plt.show()
 
 # %% [markdown]
-# This is the great difference from a forest. More trees never hurt a forest. Boosting will fit
-# the noise if you let it, so the number of rounds must be chosen on held-out rows.
+# This is the great difference from a forest. More trees never make a forest overfit. Boosting will
+# fit the noise if you let it. So hold out some people, watch their error, and stop when it no
+# longer falls. That is *early stopping*.
 #
-# *XGBoost* is this algorithm with refinements. It penalises large leaf values, gives each tree a
-# random share of the rows and features, and handles gaps. For a yes-or-no outcome it adds trees
-# to the log odds.
+# *XGBoost* is this algorithm with refinements. It penalises large leaf values, and it handles
+# gaps. It can give each tree a random share of the people and, like a forest, each node a random
+# share of the features.
+#
+# Boosting is not tied to squared error. Given another score, each tree is fitted to the direction
+# in which each person's prediction should move to improve it. For a yes-or-no outcome, the trees
+# add up to the log odds. For the censored times of earlier chapters, they added up to a risk
+# score, and the score to improve was Cox's {eq}`eq-partial-likelihood`.
+#
+# ## How sure? The bootstrap interval
+#
+# Another 300 people would have given another answer. How different might it be? For a mean there
+# is a formula, the mean ± 1.96 standard errors. For a forest or boosting there is no such simple
+# formula.
+#
+# We cannot recruit again, but we can imitate it. Draw a bootstrap sample of the people, as a
+# forest does for each tree, and repeat the *whole analysis* on it. Do that a few hundred times.
+# The middle 95% of the answers is a *bootstrap interval*. First try it on the mean of `y`, where
+# the formula can check it.
+
+
+# %%
+def bootstrap_interval(analysis, n, n_samples=200):
+    """`analysis` takes the row numbers of a sample, and gives one number."""
+    rng = np.random.default_rng(0)
+    answers = [analysis(rng.integers(n, size=n)) for _ in range(n_samples)]
+    return np.quantile(answers, [0.025, 0.975])
+
+
+def mean_of_y(rows):
+    return y[rows].mean()
+
+
+by_bootstrap = bootstrap_interval(mean_of_y, n=300, n_samples=2000)
+by_formula = y.mean() + np.array([-1.96, 1.96]) * y.std() / np.sqrt(300)
+print("Bootstrap:", by_bootstrap.round(2))
+print("Formula:  ", by_formula.round(2))
+
+assert np.allclose(by_bootstrap, by_formula, atol=0.015)
 
 # %% [markdown]
+# They agree. But the bootstrap needs no formula, so the analysis can be anything. Here it is "grow
+# a forest, and predict at $x = 3$".
+
+
+# %%
+def forest_at_3(rows):
+    forest = rtif.RegressionForest(n_estimators=50, min_samples_leaf=10, random_state=0)
+    return forest.fit(X[rows], y[rows]).predict([[3]])[0]
+
+
+low, high = bootstrap_interval(forest_at_3, n=300)
+print(f"From 200 forests: {low:.2f} to {high:.2f}. The truth is {np.sin(3):.2f}.")
+
+assert low < np.sin(3) < high
+
+# %% [markdown]
+# A 95% interval promises to hold the truth in 95% of studies. The share in which it really does is
+# its *coverage*. Later chapters will measure that, and find some intervals wanting.
+#
 # ## BART
 #
 # *Bayesian additive regression trees* also model the outcome as a sum of small trees:
 #
 # $$
-# y = \sum_{j=1}^m g_j(x) + \varepsilon, \qquad \varepsilon \sim N(0, \sigma^2)
+# y = \sum_{b=1}^B \text{tree}_b(x) + \varepsilon, \qquad \varepsilon \sim N(0, \sigma^2)
 # $$ (eq-bart)
 #
-# But the number of trees, $m$, is fixed at 200 or so. What holds each one back is a *prior*: a
-# belief, set before the data, that trees are shallow and that their leaves are near zero. For a
-# yes-or-no outcome, the sum goes through the normal distribution function to give a probability.
+# The last part says that the noise $\varepsilon$ is normal, with mean 0 and standard deviation
+# $\sigma$. For a yes-or-no outcome, the sum goes through an S-shaped curve to give a probability,
+# much as in logistic regression.
 #
-# BART is fitted by wandering. It takes one tree out, proposes a small change that might fit the
-# others' residuals, accepts or rejects that at random, and moves on to the next tree. After a
-# warm-up, each pass over the trees gives one plausible curve. The set of curves is the
-# *posterior*. Their mean is the prediction, and their spread is its uncertainty. (The learners
-# below are the package's inner layer, and take one row a *feature*. That is why the grid is
-# transposed.)
+# Boosting looks for one good curve. But many curves fit 300 noisy points about equally well, and a
+# Bayesian method keeps them all. It starts from a *prior*, a statement of which curves are
+# believable before any data are seen. BART's prior says that trees are shallow and that their
+# leaves are near zero. That does the job of the learning rate, so $B$ can simply be fixed, usually
+# at 200. Each curve is then weighted by how believable it was, times how well it fits the data.
+# The result is the *posterior*.
+#
+# There are far too many curves to list, so BART draws some at random from the posterior:
+#
+# 1. Take one tree out, and find the residuals that the others leave.
+# 2. Propose a small change to that tree, such as one split more or one fewer. Accept it or not at
+#    random, with a better chance if it suits the residuals and the prior. Then draw new values for
+#    its leaves.
+# 3. Move on to the next tree, and go round and round.
+#
+# The early passes are a warm-up, and are thrown away. After that, the sum of the trees at the end
+# of a pass is one *draw*: one plausible curve. The mean of the draws is the prediction, and their
+# spread is its uncertainty.
+#
+# The hidden cell defines two short helpers that call the package. `bart_draws` gives 250 draws,
+# one to a row.
+
+# %% tags=["hide-input"]
+from rtif.primer.inputs import response_task
+
+
+# Inside the package, a table has one row a feature: hence the .T.
+def bart_draws(X, y, X_new):
+    posterior = primer.BartLearner().posterior(response_task(X, y, "y"), seed=0)
+    return posterior.draws(X_new.T)
+
+
+def fit_and_predict(learner, X, y, X_new):
+    return learner.fit(response_task(X, y, "y"), seed=0).predict(X_new.T)
+
 
 # %% tags=["nbval-ignore-output"]
-task = response_task(x, y, "y")
-draws = BartLearner().posterior(task, seed=0).draws(grid.T)
+draws = bart_draws(X, y, X_grid)
 lower, upper = np.quantile(draws, [0.025, 0.975], axis=0)
+is_inside = (lower <= truth) & (truth <= upper)
+print(f"The 95% band holds the truth at {is_inside.mean():.0%} of the points.")
 
-covered = np.mean((lower <= truth(grid[:, 0])) & (truth(grid[:, 0]) <= upper))
-print(f"The 95% band holds the truth at {covered:.0%} of the points.")
-assert covered > 0.85
+assert is_inside.mean() > 0.95
 
-# %% mystnb={"figure": {"caption": "The same simulated data. BART's posterior mean, and the band that holds 95% of its draws.", "name": "fig-bart-band"}, "image": {"alt": "A smooth step curve with a shaded band, following the dashed true curve including its jump."}} tags=["hide-input"]
-_, ax = plt.subplots()
-ax.plot(x, y, ".", ms=2, color="#BBBBBB")
-ax.fill_between(grid[:, 0], lower, upper, color=plots.COLOURS["BART"], alpha=0.25, lw=0)
-ax.plot(grid, draws.mean(axis=0), color=plots.COLOURS["BART"], label="BART")
-ax.plot(grid, truth(grid), "--", color=plots.INK, lw=1, label="truth")
-ax.set(xlabel="x", ylabel="y")
-plots.legend_above(ax)
+# %% mystnb={"figure": {"caption": "The same simulated data. Left: five of BART's draws. Right: the mean of all 250, and the band that holds 95% of them at each point.", "name": "fig-bart-band"}, "image": {"alt": "On the left, five rough step curves that differ in detail. On the right, their smoother mean in a shaded band, following the dashed true curve and its jump. Many of the people lie outside the band."}} tags=["hide-input"]
+colour = plots.COLOURS["BART"]
+_, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(6.8, 3.2))
+left.plot(grid, draws[::50].T, color=colour, lw=0.7, alpha=0.6)
+right.fill_between(grid, lower, upper, color=colour, alpha=0.25, lw=0)
+right.plot(grid, draws.mean(axis=0), color=colour, label="BART")
+for ax, title in [(left, "Five draws"), (right, "Mean and 95% band")]:
+    ax.plot(x, y, ".", ms=2, color=plots.GREY, alpha=0.6, zorder=0)
+    ax.plot(grid, truth, "--", color=plots.INK, lw=1, label="truth")
+    ax.set(title=title, xlabel="x")
+left.set_ylabel("y")
+right.legend(loc="upper left")
 plt.show()
 
 # %% [markdown]
-# The band came with the fit. A forest or XGBoost would need hundreds of refits to give one. The
-# price is time: our BART, from the bartz library, first spends about ten seconds compiling for
-# each new shape of table.
-
-# %% [markdown]
-# ## Three learners, one interface
+# The band is for the curve, and not for people, many of whom lie outside it. It is worked out at
+# each point separately, and here it is a little wider than it needed to be. One curve says little
+# about coverage in general.
 #
-# The next chapters need only two things of a learner: a fit, and predictions for people whom it
-# did not train on. So each method is written once, and takes `model="forest"`, `"xgboost"` or
-# `"bart"`. Here are held-out errors on the same data. A forest gets them out of bag, and the
-# others from five folds.
+# The band came from a single fit, where the bootstrap took 200. The price is a slow fit: our BART,
+# from the bartz library, first spends about ten seconds compiling for each new shape of table.
+#
+# ## Three learners
+#
+# A *learner* is any method that takes examples and gives back a way to predict. The package has
+# three, with their settings already chosen. Here they are on the same data.
 
 # %% tags=["nbval-ignore-output"]
-learners = {
-    "forest": ForestLearner(),
-    "xgboost": BoostingLearner(),
-    "bart": BartLearner(),
-}
-held_out = {
-    name: np.sqrt(np.mean((learner.held_out(task, seed=0) - y) ** 2))
-    for name, learner in learners.items()
-}
-print(*(f"{name}: {error:.2f}" for name, error in held_out.items()), sep="\n")
-assert max(held_out.values()) < 0.6
+learners = {"forest": primer.ForestLearner(), "xgboost": primer.BoostingLearner()}
+errors = {"bart": rmse(draws.mean(axis=0), truth)}
+for name, learner in learners.items():
+    errors[name] = rmse(fit_and_predict(learner, X, y, X_grid), truth)
+errors["the mean alone"] = rmse(y.mean(), truth)
+
+assert max(errors["xgboost"], errors["forest"]) < 0.25
+assert min(errors, key=errors.get) == "bart"
+pd.Series(errors).to_frame("RMSE against the truth").round(2)
 
 # %% [markdown]
-# The noise alone is 0.5, so all three are near the best possible. That is common. Choose among
-# them by what else you need.
+# All three find the curve, and here BART comes nearest. But one sample with one feature cannot
+# rank them; {ref}`selection` compares them on a real trial.
 #
 # | | Forest | XGBoost | BART |
 # | --- | --- | --- | --- |
 # | Trees are | deep, and averaged | shallow, and added in turn | shallow, and refitted together |
 # | Held back by | averaging | a learning rate and early stopping | a prior |
 # | Tuning | little | some | little |
-# | Uncertainty | by bootstrap | by bootstrap | from the posterior |
-
-# %% [markdown]
+# | Intervals | by bootstrap | by bootstrap | from the posterior |
+#
+# The functions of the next three chapters take any of them by name, as in
+# `rtif.select_variables(X, y, model="xgboost")`. To change a setting, pass the learner itself:
+# `model=primer.BoostingLearner(max_depth=2)`. The primer names four settings of XGBoost to tune.
+# Ours are `learning_rate` (0.1), `max_depth` (3), `column_share` (half of the features at each
+# node), and the number of rounds. Only the last is tuned for you, by early stopping.
+#
 # ## Where they fail
 #
-# All three are made of steps, so all three go flat beyond the data.
+# All three are made of steps, so all three go flat beyond the data. Train them on the plainest of
+# relations, $y = x$ plus noise, with $x$ up to 10. Then ask about $x = 20$.
 
 # %% tags=["nbval-ignore-output"]
-line = response_task(x, x[:, 0] + rng.normal(0, 0.5, 300), "y")
-far = np.full((1, 300), 20.0)
-beyond = {
-    name: learner.fit(line, seed=0).predict(far)[0]
-    for name, learner in learners.items()
-}
-print(
-    "Trained on y = x for x up to 10. At x = 20:",
-    *(f"{name} {value:.0f}" for name, value in beyond.items()),
-    sep="\n",
-)
+y_line = x + rng.normal(0, 0.5, 300)
+X_far = X_grid + 10  # its last row is x = 20
+
+beyond = {}
+for name, learner in (learners | {"bart": primer.BartLearner()}).items():
+    beyond[name] = fit_and_predict(learner, X, y_line, X_far)[-1]
+    print(f"{name}: {beyond[name]:.1f}")
+
 assert max(beyond.values()) < 11
 
 # %% [markdown]
-# Remember this in {ref}`causal`, where models are asked about treatments that a kind of patient
-# never had.
+# Would an interval have warned you?
+
+
+# %%
+def forest_at_20(rows):
+    forest = rtif.RegressionForest(n_estimators=50, min_samples_leaf=10, random_state=0)
+    return forest.fit(X[rows], y_line[rows]).predict([[20]])[0]
+
+
+low, high = bootstrap_interval(forest_at_20, n=300)
+print(f"95% bootstrap interval: {low:.1f} to {high:.1f}. The truth is 20.")
+
+assert 9 < low < high < 11
 
 # %% [markdown]
+# It is narrow, and nowhere near. An error that a method makes in the same direction in study after
+# study is called *bias*. A bootstrap measures how much an answer wobbles, and cannot see that it
+# wobbles around the wrong value. Remember both failures in {ref}`causal`, where models are asked
+# about treatments that some kinds of patient never had.
+#
 # ## Recap
 #
 # - Boosting adds small trees, each fitted to the residuals so far. Stop it by held-out error.
-# - BART is a sum of small trees under a prior. Its draws give intervals.
-# - Forests, XGBoost and BART often predict about equally well, and none can extrapolate.
+# - A bootstrap interval repeats the whole analysis on resampled people. It measures wobble, and
+#   not bias.
+# - BART is a sum of small trees under a prior. Its draws give an interval from one fit.
+# - No learner made of trees can follow a trend beyond its data.
+#
+# ## Exercises
 
 # %% [markdown]
-# ## Exercises
-#
 # ```{exercise} The second round
 # :label: boosting-hand
-# From the table's last column, fit the second stump. Does it cut in the same place as the first?
+# The second stump is fitted to the table's last column. Its best cut sets Gus apart from the other
+# seven. With the same learning rate of a half, what is Ada's predicted month after this round?
+# Work it by hand, and put it in `ada_months`.
 # ```
 
 # %% [markdown]
@@ -241,15 +361,24 @@ assert max(beyond.values()) < 11
 # :class: dropdown
 # ```
 
-# %%
-second = DecisionTreeRegressor(max_depth=1).fit(table[["age"]], table["next residual"])
-print(
-    f"The first cuts at age {stump.tree_.threshold[0]:g}, and the second at {second.tree_.threshold[0]:g}."
-)
-
 # %% [markdown]
-# No. The first stump set Gus apart, and halved his residual. The best cut is now at the other
-# end, beside Ben. With eight people, boosting is already chasing individuals.
+# The residuals add up to zero, and Gus's is 70.2. So the other seven have a mean of
+# $-70.2/7 = -10$. Half of that takes Ada from 68.5 to 63.5. With eight people, boosting is already
+# chasing individuals.
+
+# %%
+second = DecisionTreeRegressor(max_depth=1).fit(people, table["next residual"])
+assert list(people.index[second.predict(people) > 0]) == ["Gus"]
+
+ada_months = 68.5 + 0.5 * -70.2 / 7
+
+# %% tags=["self-check"]
+check(
+    ada_months,
+    boost(people, months, people, n_rounds=2, rate=0.5, depth=1)[2, 0],
+    within=0.4,
+    hint="Start from 68.5, and add half of her leaf's mean residual.",
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -258,7 +387,9 @@ print(
 # %% [markdown]
 # ```{exercise} A slower rate
 # :label: boosting-rate
-# Boost with rates of 1, 0.1 and 0.02. For each, find the best round and its error.
+# Boost `X` and `y` for 400 rounds, at rates of 1, 0.1 and 0.02. For each rate, find the round with
+# the least RMSE against `truth`. Put these in a dict, `best_round`, keyed by the rate. What does a
+# slower rate cost, and what does it buy?
 # ```
 
 # %% [markdown]
@@ -267,15 +398,63 @@ print(
 # ```
 
 # %%
+best_round, least = {}, {}
 for rate in (1, 0.1, 0.02):
-    path = np.sqrt(
-        ((boost(x, y, grid, 600, rate) - truth(grid[:, 0])) ** 2).mean(axis=1)
-    )
-    print(f"rate {rate}: best at round {path.argmin()}, error {path.min():.2f}")
+    path = [rmse(row, truth) for row in boost(X, y, X_grid, n_rounds=400, rate=rate)]
+    best_round[rate], least[rate] = np.argmin(path), min(path)
+    print(f"rate {rate}: best at round {best_round[rate]}, RMSE {least[rate]:.2f}")
+
+assert least[1] > least[0.1] + 0.03
+assert abs(least[0.1] - least[0.02]) < 0.015
 
 # %% [markdown]
-# A smaller rate needs more rounds, roughly in proportion. Full steps are clearly worse, and below
-# about 0.1 there is little more to gain.
+# It costs rounds, roughly in proportion. Full steps are clearly worse, and below 0.1 there is
+# little more to gain here.
+
+# %% tags=["self-check"]
+check(
+    best_round,
+    lambda best: best[1] < 15 and 35 < best[0.1] < 80 and 180 < best[0.02] < 350,
+    hint="Score against truth, on X_grid. The error on y itself only ever falls.",
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} An interval with no formula
+# :label: boosting-median
+# Find a 95% bootstrap interval for the median of `y`, from 2,000 samples. Put its two ends in
+# `median_interval`. Is it wider or narrower than the interval for the mean?
+# ```
+
+# %% [markdown]
+# ```{solution-start} boosting-median
+# :class: dropdown
+# ```
+
+
+# %%
+def median_of_y(rows):
+    return np.median(y[rows])
+
+
+median_interval = bootstrap_interval(median_of_y, n=300, n_samples=2000)
+print(median_interval.round(2))
+
+assert np.ptp(median_interval) > np.ptp(by_bootstrap)
+
+# %% [markdown]
+# It is wider. The median rests on the few people in the middle, so it wobbles more here.
+
+# %% tags=["self-check"]
+check(
+    median_interval,
+    np.sort(y)[[132, 167]],  # an exact interval for a median, from the ranks
+    within=0.035,
+    hint="Draw 300 rows with replacement, and take the middle 95% of the medians.",
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -284,8 +463,8 @@ for rate in (1, 0.1, 0.02):
 # %% [markdown]
 # ```{exercise} What stumps cannot learn
 # :label: boosting-stumps
-# Let $y = x_1 x_2$, with both uniform between −1 and 1. Boost with `depth=1` and with `depth=3`.
-# Why does one fail?
+# Let $y = x_1 x_2$, with both features uniform between −1 and 1. Could enough rounds of stumps
+# learn it? Argue from {eq}`eq-boosting`, and then try `depth=1` and `depth=3`.
 # ```
 
 # %% [markdown]
@@ -293,17 +472,21 @@ for rate in (1, 0.1, 0.02):
 # :class: dropdown
 # ```
 
-# %%
-pairs, new = rng.uniform(-1, 1, (2, 1000, 2))
-for depth in (1, 3):
-    missed = boost(pairs, pairs.prod(axis=1), new, 200, depth=depth)[-1] - new.prod(
-        axis=1
-    )
-    print(f"depth {depth}: error {missed.std():.2f}")
-
 # %% [markdown]
-# A sum of stumps is a function of $x_1$ plus a function of $x_2$, and a product is not. A tree of
-# depth $d$ lets $d$ features act together.
+# No. Each stump looks at one feature, so their sum is a function of $x_1$ plus a function of
+# $x_2$, and a product is not. A tree of depth two lets two features act together, and one of depth
+# three lets three.
+
+# %%
+rng = np.random.default_rng(0)
+pairs, new_pairs = rng.uniform(-1, 1, (1000, 2)), rng.uniform(-1, 1, (1000, 2))
+missed = {}
+for depth in (1, 3):
+    predicted = boost(pairs, pairs.prod(axis=1), new_pairs, n_rounds=200, depth=depth)
+    missed[depth] = rmse(predicted[-1], new_pairs.prod(axis=1))
+    print(f"depth {depth}: RMSE {missed[depth]:.2f}")
+
+assert missed[1] > 3 * missed[3]
 
 # %% [markdown]
 # ```{solution-end}
