@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,6 +12,7 @@ from rtif.files.table import plain_name
 from rtif.messages import listing
 
 HEADER_WITHIN = 50  # rows
+_BATCH = 400  # rows
 
 #: A row's number in the file, and its cells.
 Row = tuple[int, list[str]]
@@ -50,10 +52,12 @@ def gather(header: Row, body: Iterable[Row]) -> Cells:
     rows = _fitted(body, width, header[0])
     row_numbers: list[int] = []
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    while batch := dict(islice(rows, max(200, 50_000 // width))):
+    while batch := dict(islice(rows, _BATCH)):
         row_numbers += batch
-        for column, cells in zip(chunks, zip(*batch.values(), strict=True), strict=True):
-            column.append(pc.utf8_trim_whitespace(pa.array(cells, pa.string())))
+        cells = pc.utf8_trim_whitespace(pa.array(batch.values(), pa.list_(pa.string())).flatten())
+        starts = np.arange(len(batch)) * width
+        for place, column in enumerate(chunks):
+            column.append(cells.take(starts + place))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
     return Cells([name.strip() for name in header[1][:width]], row_numbers, columns)
 
@@ -69,4 +73,5 @@ def _fitted(body: Iterable[Row], width: int, header_number: int) -> Iterator[Row
                 f"names {width}. Name every column, remove any notes around the table and, in a "
                 "text file, put quotes round cells that hold the separator."
             )
-        yield number, row[:width]
+        del row[width:]
+        yield number, row

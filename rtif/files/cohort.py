@@ -133,16 +133,15 @@ def _features(table: Table, names: list[str], declared: list[str]) -> pd.DataFra
     """Give ``X``, having tried it as a model would, so that any fault is found now."""
     if not names:
         raise ValueError("No column is left to be a feature.")
-    X = pd.DataFrame(
-        {n: _feature(table.values[n], table.labels.get(n, {}), n in declared) for n in names}
-    )
+    columns = {n: _feature(table.values[n], table.labels.get(n, {}), n in declared) for n in names}
     try:
-        FeatureEncoding.learn(X).encode(X)
-        _refuse_row_numbers(X)
+        for column in columns.values():  # one by one, since encoding makes copies
+            FeatureEncoding.learn(column.to_frame()).encode(column.to_frame())
+            _refuse_row_numbers(column)
     except ValueError as error:
         options = "--drop COLUMN, --missing CODE and --categorical COLUMN"
         raise ValueError(f"{error}\nFor a file, see the options {options}.") from None
-    return X
+    return pd.DataFrame(columns)
 
 
 def _feature(column: pd.Series, labels: dict, is_declared: bool) -> pd.Series:
@@ -154,11 +153,10 @@ def _feature(column: pd.Series, labels: dict, is_declared: bool) -> pd.Series:
     return column.astype("category") if is_declared else column
 
 
-def _refuse_row_numbers(X: pd.DataFrame) -> None:
+def _refuse_row_numbers(column: pd.Series) -> None:
     """Refuse an id by its values, whatever its name: in a sorted file it gives away the order."""
-    for _, column in X.items():
-        is_whole = column.dtype.kind in "iuf" and (column == column.round()).all()
-        if len(column) >= 50 and is_whole and column.is_unique:
-            is_a_run = column.max() - column.min() == len(column) - 1
-            if is_a_run or column.is_monotonic_increasing:
-                raise identifier_error(column)
+    is_whole = column.dtype.kind in "iuf" and (column == column.round()).all()
+    if len(column) >= 50 and is_whole and column.is_unique:
+        is_a_run = column.max() - column.min() == len(column) - 1
+        if is_a_run or column.is_monotonic_increasing:
+            raise identifier_error(column)

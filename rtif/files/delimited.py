@@ -82,8 +82,8 @@ def _find_header(lines: list[str], names: Sequence[str]) -> tuple[int, str, list
                 with suppress(csv.Error):
                     yield skip, separator, next(_reader(lines[skip:], separator))
 
-    # Spaces come last, or the title "time to event" would pass for a header.
-    for skip, separator, cells in chain(readings(_SEPARATORS), readings(" ")):
+    # Spaces come last, and from below, or the title "time to event" would pass for a header.
+    for skip, separator, cells in chain(readings(_SEPARATORS), reversed(list(readings(" ")))):
         if is_header(cells, names):
             return skip, separator, cells
     raise no_header_error((cells for _, _, cells in readings(_SEPARATORS)), names)

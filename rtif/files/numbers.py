@@ -19,7 +19,7 @@ GAP_WORDS += [f".{letter}" for letter in ascii_lowercase]
 _FAILED_FORMULAS = ["#div/0!", "#name?", "#num!", "#ref!", "#value!", "#spill!", "#calc!"]
 _OTHER_MARK = {".": ",", ",": "."}
 _MINUS = "\N{MINUS SIGN}"
-_ENOUGH_TO_VOTE = 1000  # cells of one column
+_ENOUGH_TO_VOTE, _SEARCH_STEP = 1000, 20_000  # cells of one column
 
 
 def parse_cells(cells: Cells, decimal: str | None, *, doubt_points: bool) -> Table:
@@ -74,7 +74,19 @@ def _parse(text: pa.Array, decimal: str, name: str) -> np.ndarray:
 
 def _floats(text: pa.Array, decimal: str) -> np.ndarray:
     with_points = text if decimal == "." else pc.replace_substring(text, ",", ".")
-    return with_points.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    # A view of Arrow's memory, which the freed text has left room in.
+    return with_points.cast(pa.float64()).fill_null(np.nan).to_numpy()
+
+
+def _first_with(mark: str, column: pa.ChunkedArray) -> pa.Array:
+    """Give the first cells that hold a mark, without searching further than it takes."""
+    found = pa.array([], pa.string())
+    for start in range(0, len(column), _SEARCH_STEP):
+        part = column[start : start + _SEARCH_STEP].combine_chunks()
+        found = pa.concat_arrays([found, part.filter(pc.match_substring(part, mark))])
+        if len(found) >= _ENOUGH_TO_VOTE:
+            break
+    return found[:_ENOUGH_TO_VOTE]
 
 
 def _find_decimal(cells: Cells, doubt_points: bool) -> str:
@@ -82,10 +94,8 @@ def _find_decimal(cells: Cells, doubt_points: bool) -> str:
     votes, doubts = {".": 0, ",": 0}, []
     for name, column in zip(cells.names, cells.columns, strict=True):
         for mark in votes:
-            marked = column.filter(pc.match_substring(column, mark))[:_ENOUGH_TO_VOTE]
-            if len(marked) == 0:
+            if len(marked := _first_with(mark, column)) == 0:
                 continue
-            marked = marked.combine_chunks()
             by_point, by_comma = _is_number(marked, "."), _is_number(marked, ",")
             votes["."] += pc.and_not(by_point, by_comma).true_count
             votes[","] += pc.and_not(by_comma, by_point).true_count

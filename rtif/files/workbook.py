@@ -73,15 +73,17 @@ def _find_header(sheets: list[Any], names: Sequence[str]) -> tuple[Any, Row]:
 def _body(sheet: Any, header: Row) -> Iterator[Row]:
     """Give the rows below the header, as text."""
     width, n_cells = named_width(header[1]), 0
-    for number, values in enumerate(_values(sheet), 1):
+    limits.check_size(columns=width)
+    for number, values in islice(enumerate(_values(sheet), 1), header[0], None):
+        limits.check_size(rows=number - header[0])
         n_filled = len(values) - values.count(None)
         n_cells += max(len(values), width if n_filled else 0)
-        if n_cells > limits.MAX_CELLS or number > limits.MAX_ROWS:
+        if n_cells > limits.MAX_CELLS:
             raise ValueError(
                 f"its sheet is beyond the limit of {limits.MAX_CELLS:,} cells, counting empty ones "
                 "that have a format. Copy the rows and columns that you need to a new workbook."
             )
-        if number > header[0] and n_filled:
+        if n_filled:
             has_more = values[width:].count(None) < len(values) - width
             cells = [_as_text(value) for value in (values if has_more else values[:width])]
             yield number, cells + [""] * (width - len(cells))

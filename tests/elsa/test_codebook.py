@@ -144,6 +144,10 @@ def test_changes_reach_the_result(changes, tmp_path):
         # Well typed, and still unusable.
         ("features.time.valid = [0, 1]", "time"),
         ("features.chol.valid = [25, 0.5]", "features.chol.valid"),
+        ("features.chol.valid = [nan, 9]", "features.chol.valid"),
+        ("nurse.month = '(?i)vismon'", "nurse.month"),
+        ("nurse.month = 'v{99999999999}'", "nurse.month"),
+        ("diseases.stroke.suffix = 's('", "diseases.stroke.suffix"),
         ("study.baseline_wave = 12", "baseline_wave"),
         ("[waves.8\n", "line 1"),
     ],

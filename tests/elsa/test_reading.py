@@ -9,6 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from rtif.elsa import harmonize
+from rtif.elsa.reading import data_files, read_columns
 from tests.elsa.tiny_download import (
     ABSENT,
     NEW_NAMES,
@@ -156,7 +157,15 @@ def stray_quotes(lines):
     return "\n".join(map("\t".join, zip(remarks, lines, strict=False))).encode("cp1252")
 
 
-@pytest.mark.parametrize("spoil", [crlf_and_bom, short_rows, stray_quotes])
+def old_mac(lines):
+    return "\r".join(lines).encode()
+
+
+def stata_export(lines):
+    return "\n".join(lines).replace("\t ", "\t.").encode()
+
+
+@pytest.mark.parametrize("spoil", [old_mac, stata_export, crlf_and_bom, short_rows, stray_quotes])
 def test_untidy_tab_files(plain, download, spoil):
     # A needed column comes last, and in the nurse file it has single-space cells.
     for key, last in {"nurse": "sysval", 3: "dhedibca"}.items():
@@ -268,6 +277,7 @@ def test_a_missing_essential_column(download, key, column):
         (2, {"idauniq": [1, 1, 3, 4, 5, 6]}, "duplicate"),
         ("nurse", {"idauniq": [1, 2, 3, 4, 5, np.nan]}, "idauniq"),
         ("nurse", {"hscrp": [2, 2, "<0.5", 2, 2, 2]}, "<0.5"),
+        ("nurse", {"idauniq": [1, 2, 3, 4, 5, 1e30]}, "idauniq"),
         ("nurse", {"visyear": -1}, "visyear"),
         ("nurse", {"CHOL": 4}, "chol"),
     ],
@@ -300,3 +310,23 @@ def test_a_tab_inside_a_cell(download):
     message = refusal(download)
     assert path.name in message
     assert "row 3" in message
+
+
+@pytest.mark.parametrize(
+    "content", [b"idauniq;sex\n1;2\n", b"Wave 2\t\nidauniq\tsex\n", "idauniq\tsex".encode("utf-16")]
+)
+def test_a_tab_file_that_was_saved_as_something_else(tmp_path, content):
+    (tmp_path / "a.tab").write_bytes(content)
+    with pytest.raises(ValueError, match="UTF-8 text that starts with column names between tabs"):
+        read_columns(tmp_path / "a.tab", ["idauniq"])
+
+
+def test_hidden_files_are_not_data(tmp_path):
+    for name in ("a.zsav", "._a.zsav", ".DS_Store"):
+        (tmp_path / name).touch()
+    assert data_files(tmp_path) == [tmp_path / "a.zsav"]
+
+
+def test_a_stray_interview_date_is_noted(download):
+    path = replace(download, 8, TABLES[8].assign(iintdaty=[2016] * 5 + [2026]))
+    assert f"{path.name}: 1 visits are dated more than" in " ".join(harmonize(download).notes)

@@ -4,30 +4,7 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_array_equal
 
-from rtif.features import FeatureEncoding
-from rtif.files import read_cohort
-
-TABLE = pd.DataFrame(
-    {
-        "time": [1200.5, 30, 0, 7],
-        "event": [1, 0, 1, 0],
-        "marker": [0.25, np.nan, -1.5, 1234],
-        "region": ["Süd", "north, far", "Süd", None],
-    }
-)
-CSV = TABLE.to_csv(index=False, lineterminator="\n")
-
-
-def read(path, content=None, **options):
-    if content is not None:
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_cohort(path, **{"time": "time", "event": "event"} | options)
-
-
-def assert_clean(data):
-    columns = FeatureEncoding.learn(data.X).encode(data.X)
-    assert_array_equal(columns, [TABLE["marker"], [1, 2, 1, np.nan]])
-    assert_array_equal(data.y.to_numpy(float), TABLE[["time", "event"]])
+from tests.files.reading import CSV, TABLE, assert_clean, read
 
 
 @pytest.mark.parametrize(
@@ -45,6 +22,14 @@ def assert_clean(data):
         TABLE.to_csv(),
         TABLE.to_csv(sep="\t", index_label=False),  # as R's write.table does
         'Cohort "A, 2024\n\n' + CSV.replace("\n", "\n,,,\n\n"),
+        "sep=;\r\n" + TABLE.to_csv(index=False, sep=";", decimal=","),  # Excel's hint
+        "Time to event\n" + TABLE.to_csv(sep=" ", index_label=False, na_rep="NA", quoting=2),
+        TABLE.set_axis(list("abcd")).to_csv(sep="\t", index_label=False),
+        CSV.replace("marker", '"marker\n(mg)"'),  # a wrapped heading
+        CSV.replace("0.25", ".25").replace("0,,", "0,.a,"),  # Stata's export
+        "\ufeff" + TABLE.to_csv(index=False, sep=";", decimal=",", na_rep=" "),  # SPSS's
+        CSV.replace("Süd", "Su\u0308d", 1),
+        CSV.replace("-1.5", "\u22121.5").replace("1234.0", "1\u2019234"),
         CSV.replace("time,event", " Time , EVENT"),
         CSV.replace("\n", ",,\n"),
         CSV.replace("1234.0", '"1,234"'),
@@ -62,6 +47,7 @@ def test_text_files_as_people_save_them(tmp_path, text):
         ("a.xlsx", lambda path: TABLE.to_excel(path, index=False, startrow=2)),
         ("a.parquet", TABLE.to_parquet),
         ("a.dta", lambda path: pyreadstat.write_dta(TABLE, path)),
+        ("a.zsav", lambda path: pyreadstat.write_sav(TABLE, path, compress=True)),
         ("A.SAV", lambda path: pyreadstat.write_sav(TABLE, path)),
     ],
 )
@@ -132,6 +118,12 @@ def test_a_mark_that_could_be_thousands_is_not_guessed(tmp_path):
         (CSV, {"drop": ["age"]}, "no column 'age'"),
         (CSV, {"event": "TIME"}, "different columns"),
         ("time,event\n", {}, "no rows"),
+        ("time,event\n1,1\n", {}, "No column is left"),
+        ("time,event,x\n5,1,0,5\n7,0,1,5\n", {}, "line 2 has 4 cells"),  # not R's row names
+        ("time\tevent\tx\n1.200\t1\t5\n", {}, "--decimal"),
+        ("time;event;x;icd\n1,200;1;0,5;250.0\n", {}, "--decimal"),
+        ("time;event;x\n1;1;1.234\n2;0;2.5\n", {"decimal": ","}, "decimal point in '2.5'"),
+        (CSV, {"encoding": "ansi-ish"}, "no encoding called"),
     ],
 )
 def test_faults_are_named(tmp_path, content, options, message):
@@ -213,3 +205,23 @@ def test_a_very_wide_header(tmp_path):
         list(read(tmp_path / "a.tsv", "\t".join(["time", "event", *names]) + "\n1\t1\t2\t3\n").X)
         == names
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "note"),
+    [
+        (CSV.replace("0,,", "0,#DIV/0!,"), {}, "'marker': 1 spreadsheet errors"),
+        (CSV, {"missing": ["marker=99"]}, "--missing marker=99 matches no cell"),
+        (CSV.replace("0,,", "0,<=0.5,"), {"missing": ["<=0.5"]}, "'marker': 1 codes blanked"),
+        (CSV.replace("north, far", "north\nfar"), {}, "runs on past the end of line 3"),
+    ],
+)
+def test_what_might_be_a_loss_is_noted(tmp_path, content, options, note):
+    data = read(tmp_path / "a.csv", content, **options)
+    assert_clean(data)
+    assert note in data.notes[0]
+
+
+def test_a_late_cell_can_raise_the_doubt_about_decimals(tmp_path):
+    with pytest.raises(ValueError, match=r"'1,234' in row 25002.*--decimal"):
+        read(tmp_path / "a.csv", "time,event,x\n" + "1,1,5\n" * 25_000 + '1,1,"1,234"\n')
