@@ -12,21 +12,23 @@
 #
 # Ben left the study at month 24, still well. RTIF supposes that he fell ill at some time in the
 # next ten years, for certain. A better guess would ask what became of people *like Ben* who were
-# also well at month 24. Most of them never fell ill at all.
+# also well at month 24. In a real cohort, most of them never fell ill at all.
 #
 # This chapter keeps RTIF's idea, a fresh imputation for each tree, and mends the draw. You will
-# work the new draw by hand, build the forest in a few lines, and see where it gains on a Cox
-# model and where it does not. Drawing from a conditional survival curve is not our idea: it is
-# the heart of Zhu and Kosorok's recursively imputed survival trees.
+# work the new draw by hand, build the forest in a few lines, and find out which of its parts earns
+# its score. Drawing from a conditional survival curve is not our idea: it is the heart of Zhu and
+# Kosorok's recursively imputed survival trees.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from lifelines import KaplanMeierFitter
 
 import rtif
 from rtif import datasets, plots, tables
 from rtif.baselines import CoxModel
+from rtif.teaching import check
 
 plots.use_style()
 rng = np.random.default_rng(0)
@@ -34,287 +36,383 @@ rng = np.random.default_rng(0)
 # %% [markdown]
 # ## Ben's future, by hand
 #
-# Let $S(t)$ be the chance of being free of the disease beyond time $t$. For someone known to be
-# free at time $c$, the chance of being free beyond a later time is
+# Of the people who are well at time $t_i$, what share are still well at a later time $t$? Divide one
+# height of the survival curve by the other. This is the *conditional survival*:
 #
 # $$
-# P(T > t \mid T > c) = \frac{S(t)}{S(c)}
+# P(T_i > t \mid T_i > t_i) = \frac{S(t)}{S(t_i)}
 # $$ (eq-conditional-survival)
 #
-# We cannot know $S$ beyond the end of the study, so we stop asking at a *horizon*, $\tau$. The
-# target is $\min(T, \tau)$: the time free of disease, counting only up to $\tau$. Its mean is the
-# *restricted mean*, which is the area under $S$ up to $\tau$. Unlike RTIF's upper bound, the
-# horizon claims nothing. A target of $\tau$ just says "not by then".
+# The bar is read as "given that". We cannot know $S$ beyond the end of the study, so we stop asking
+# at a horizon $\tau$, and make the target $\min(T_i, \tau)$. Its mean is the restricted mean of
+# {ref}`kaplan-meier`. Unlike RTIF's upper bound, the horizon claims nothing. A target of $\tau$ is
+# not a diagnosis at $\tau$. It just says "not by then".
 #
-# Take $\tau = 120$ months, and estimate $S$ for our eight people by Kaplan–Meier. After Ben
-# leaves, one of six is diagnosed at month 48, and one of three at month 96. So Ben gets 48 with
-# chance $1/6$, 96 with chance $5/6 \times 1/3 = 5/18$, and the horizon with the remaining
-# $10/18$.
+# Take $\tau = 120$ months, and the Kaplan–Meier curve of our eight. After Ben leaves, one of six is
+# diagnosed at month 48, and one of three at month 96. So Ben gets 48 with chance $1/6$, 96 with
+# chance $5/6 \times 1/3 = 5/18$, and the horizon with the remaining $10/18$.
 
 # %%
-from lifelines import KaplanMeierFitter
-
 _, outcome = datasets.eight_people()
-S = KaplanMeierFitter().fit(outcome["time"], outcome["event"]).predict
+fit = KaplanMeierFitter().fit(outcome["time"], outcome["event"])
+curve = fit.predict([0, 12, 48, 96, 120])
 
-chances = {}
-for name, c in outcome.loc[outcome["event"] == 0, "time"].items():
-    beyond_48, beyond_96 = (S(max(t, c)) / S(c) for t in (48, 96))
-    chances[name] = {48: 1 - beyond_48, 96: beyond_48 - beyond_96, 120: beyond_96}
+chances = pd.DataFrame(columns=[48, 96, 120], dtype=float)
+for name, t_i in outcome.loc[outcome["event"] == 0, "time"].items():
+    at_exit = curve.asof(t_i)  # the curve's height when they left
+    past_48, past_96 = min(curve[48] / at_exit, 1), min(curve[96] / at_exit, 1)
+    chances.loc[name] = 1 - past_48, past_48 - past_96, past_96
 
-chances = pd.DataFrame(chances).T.rename_axis(columns="target")
 assert np.allclose(chances.loc["Ben"], [1 / 6, 5 / 18, 10 / 18])
-chances.round(2)
+chances.rename_axis(columns="target").round(2)
 
 # %% [markdown]
-# Half of these eight were diagnosed. With a rare disease $S$ stays near 1, and nearly every draw
-# is the horizon, however early the person left. Leaving no longer looks like falling ill.
+# To draw a target with these chances, take a uniform number $U$ between 0 and 1. Find the first
+# time at which the conditional curve falls below $U$. If it never does, take the horizon.
+
+
+# %%
+def draw_one(curve, t_i, horizon):
+    conditional = curve / curve.asof(t_i)
+    fallen = conditional[conditional < rng.random()]
+    return fallen.index[0] if len(fallen) else horizon
+
+
+draws = pd.Series([draw_one(curve, t_i=24, horizon=120) for _ in range(2000)])
+shares = draws.value_counts(normalize=True).sort_index()
+for target, share in shares.items():
+    print(f"Ben gets {target} in {share:.0%} of the draws")
+
+assert np.allclose(shares, chances.loc["Ben"], atol=0.03)
+
+# %% mystnb={"figure": {"caption": "Ben's chance of still being well, under the two draws. The same U of 0.7 gives him month 96 from the conditional curve, and month 62 from RTIF's uniform draw. Any U below 10/18 gives him the horizon.", "name": "fig-conditional-draw"}, "image": {"alt": "Two curves start at 1 at month 24. RTIF's falls in a straight line to zero at month 150. The conditional one steps down at months 48 and 96, and ends at 0.56 at the horizon. A level line at 0.7 crosses the first at month 62 and the second at month 96."}} tags=["hide-input"]
+_, ax = plt.subplots()
+ours, theirs = plots.COLOURS["Conditional forest"], plots.COLOURS["RTIF"]
+heights = [1, *(curve.loc[48:] / curve.asof(24))]
+ax.step([24, 48, 96, 120], heights, where="post", color=ours, lw=2, label="conditional")
+ax.plot([24, 150], [1, 0], "-.", color=theirs, label="RTIF's uniform")
+ax.axhline(0.7, color=plots.INK, linestyle="--", lw=1, label="U = 0.7")
+ax.axvline(120, color=plots.GREY, linestyle=":", label="horizon")
+ax.scatter([96, 150 - 0.7 * 126], [0.7, 0.7], color=[ours, theirs], zorder=3)
+ax.set(xlabel="Months since baseline", ylabel="Well, given well at month 24")
+ax.set(xticks=range(0, 145, 24), xlim=(0, 153), ylim=(0, 1.04))
+plots.legend_above(ax)
+plt.show()
+
+# %% [markdown]
+# Half of these eight were diagnosed. With a rare disease the curve stays near 1, and nearly every
+# draw is the horizon, however early the person left. That deals with both of the causes in
+# {ref}`misleads`. Leaving no longer looks like falling ill, and it adds hardly any noise.
 
 # %% [markdown]
 # ## A curve for each person
 #
 # One curve for everyone would still be a little unfair: a high-risk person who leaves early would
-# get an average person's future. So a first model, the *guide*, gives each person a risk score
-# $\eta_i$, and with it their own curve:
+# get an average person's future. So we fit a first model, the *guide*. It is a Cox model, which
+# gives each person a risk score $r_i$, and with it their own curve:
 #
 # $$
-# S_i(t) = \exp\left(-H(t)\,e^{\eta_i}\right)
+# \hat S_i(t) = \exp\left(-\hat H_0(t)\,e^{r_i}\right)
 # $$ (eq-guide-curve)
 #
-# That is the Cox model. $H$, the *cumulative hazard*, is shared, and $e^{\eta_i}$ is how many
-# times the typical rate this person runs. To draw from {eq}`eq-conditional-survival`, take a
-# uniform number $U$ and find the first time at which $S_i(t)/S_i(c_i)$ falls below it.
+# Try both on the simulation of {ref}`misleads`, in which age drives only dropout. Each row of `own`
+# is one person's curve, month by month. `pooled` repeats the Kaplan–Meier curve in every row.
 
 # %%
-X, y, _ = datasets.simulate_cohort(6500, seed=0)
-X_new, y_new, onset = datasets.simulate_cohort(20_000, seed=1)
-horizon, is_case = 144, y["event"].to_numpy() == 1
+X, y, _ = datasets.simulate_cohort(seed=0)
+X_new, y_new, onset = datasets.simulate_cohort(n_people=20_000, seed=1)
+months = np.arange(145)
 
-months = np.append(0, np.sort(y["time"][is_case]))
-curves = CoxModel().fit(X, y).predict_survival(X, months)
-at_exit = curves[np.arange(len(y)), months.searchsorted(y["time"], "right") - 1]
-
-
-def impute():
-    fallen = curves < (at_exit * rng.random(len(y)))[:, None]
-    drawn = np.where(fallen.any(axis=1), months[fallen.argmax(axis=1)], horizon)
-    return np.where(is_case, y["time"], drawn)
-
-
-left_early = ~is_case & (y["time"] < horizon)
-print(
-    f"Early leavers imputed as cases: {np.mean(impute()[left_early] < horizon):.0%} (RTIF: 100%)"
-)
+own = CoxModel().fit(X, y).predict_survival(X, times=months)
+overall = KaplanMeierFitter().fit(y["time"], y["event"]).predict(months)
+pooled = np.tile(overall, (len(y), 1))
 
 # %% [markdown]
-# This is the simulation of {ref}`misleads`, in which age drives only dropout. Grow one tree on
-# each of 100 imputations, and average them.
+# The hidden cell defines `impute(curves)`. It does what `draw_one` does, for all of the censored
+# people at once. Cases keep their real times.
+
+
+# %% tags=["hide-input"]
+def impute(curves):
+    at_exit = curves[np.arange(len(y)), y["time"].astype(int)]
+    has_fallen = curves < (at_exit * rng.random(len(y)))[:, None]
+    drawn = np.where(has_fallen.any(axis=1), has_fallen.argmax(axis=1), 144)
+    return np.where(y["event"] == 1, y["time"], drawn)
+
+
+left_early = (y["event"] == 0) & (y["time"] < 144)
+as_cases = np.mean(impute(own)[left_early] < 144)
+print(f"Early leavers imputed as cases: {as_cases:.0%}. With RTIF it is 100%.")
+
+assert as_cases < 0.06
+
+# %% [markdown]
+# Now grow one tree on each of 100 imputations, and average them. RTIF gets the same trees, with the
+# same large leaves, so the three forests differ only in the draw.
 
 # %%
-trees = [
-    rtif.RegressionForest(1, max_features=3, min_samples_leaf=120, random_state=b).fit(
-        X, impute()
-    )
-    for b in range(100)
-]
-plain = np.mean([tree.predict(X_new) for tree in trees], axis=0)
-plain_c = rtif.concordance_index(y_new["time"], y_new["event"], predicted_time=plain)
+settings = {"max_features": 3, "min_samples_leaf": 120}
+uniform = rtif.RandomTargetImputationForest(
+    n_estimators=100, random_state=0, **settings
+)
+predicted = {"uniform draw (RTIF)": uniform.fit(X, y).predict(X_new)}
 
-forest = rtif.ConditionalImputationForest(horizon=horizon, random_state=0).fit(X, y)
-big_leaves = rtif.RandomTargetImputationForest(
-    100, max_features=3, min_samples_leaf=120, random_state=0
-)
-rtif_c = big_leaves.fit(X, y).score(X_new, y_new)
-print(f"C of RTIF, with the same trees:    {rtif_c:.2f}")
-print(f"C of these few lines:              {plain_c:.2f}")
-print(f"C of ConditionalImputationForest:  {forest.score(X_new, y_new):.2f}")
-print(
-    f"Its mean prediction: {forest.predict(X_new).mean():.0f} months; the truth: {np.minimum(onset, horizon).mean():.0f}"
-)
-assert plain_c > 0.72 > 0.62 > rtif_c
-assert np.corrcoef(plain, forest.predict(X_new))[0, 1] > 0.85
+for name, curves in {"one curve for all": pooled, "each person's curve": own}.items():
+    each_tree = []
+    for b in range(100):
+        tree = rtif.RegressionForest(n_estimators=1, random_state=b, **settings)
+        each_tree.append(tree.fit(X, impute(curves)).predict(X_new))
+    predicted[name] = np.mean(each_tree, axis=0)
+
+
+def score(times, y):
+    return rtif.concordance_index(y["time"], y["event"], predicted_time=times)
+
+
+by_draw = pd.DataFrame(columns=["C", "mean months"], dtype=float)
+for name, times in predicted.items():
+    by_draw.loc[name] = score(times, y_new), times.mean()
+true_mean = onset.clip(max=144).mean()
+print(f"True mean, up to the horizon: {true_mean:.1f} months")
+
+assert (by_draw["C"].iloc[1:] > by_draw["C"].iloc[0] + 0.12).all()
+assert np.ptp(by_draw["C"].iloc[1:]) < 0.02
+assert np.allclose(by_draw["mean months"].iloc[1:], true_mean, atol=1)
+by_draw.round({"C": 2, "mean months": 1})
 
 # %% [markdown]
-# The first two differ only in the draw.
+# The conditional draw mends both the order and the months. Nearly all of the gain comes with one
+# curve for all, so it is not just Cox's knowledge passed on to the trees.
 
 # %% [markdown]
 # ## The whole method
 #
-# {class}`rtif.ConditionalImputationForest` adds four things to those lines.
+# {class}`rtif.ConditionalImputationForest`, the *conditional forest* for short, gives the guide more
+# to do. (It is not related to R's conditional inference forest.)
 #
 # ```{prf:algorithm} Conditional imputation forest
 # :label: alg-conditional
 #
-# 1. Fit the guide: a Cox model in which each numeric feature may bend. How hard to shrink its
-#    coefficients is learned from the data.
-# 2. For each tree, draw a bootstrap sample and impute by {eq}`eq-conditional-survival`. Let the
-#    tree split on the guide's score as well as on the features. Keep leaves large enough to hold
-#    about five events.
-# 3. Turn the forest's predicted time back into a risk score, through {eq}`eq-guide-curve`.
-# 4. Blend the two scores. The weights start at a half each. They, and the final $H$, are fitted on
-#    each person's score from the trees that did not draw them.
+# 1. **Guide.** Fit a Cox model in which each numeric feature gets three extra columns, so that its
+#    effect can bend like a spline. A ridge penalty, whose strength is learned from the data, keeps a
+#    feature nearly straight unless there is evidence of a bend.
+# 2. **Forest.** For each tree, draw a bootstrap sample, and impute from the guide's curves by
+#    {eq}`eq-conditional-survival`. Let the tree split on the guide's risk score as well as on the
+#    features. Keep the leaves large enough to hold about five events.
+# 3. **Months to a score.** The forest predicts a restricted mean. Find the risk score whose curve,
+#    by {eq}`eq-guide-curve`, has that area. That is the forest's risk score.
+# 4. **Blend.** Fit a last Cox model, with the two risk scores as its only features. Its two
+#    coefficients are shrunk toward a half each. Its curves are the prediction.
 # ```
 #
-# The leaves are large because information comes from events. With 4% events, a leaf of five
-# people usually holds none. The guide's score is a feature because trees are poor at adding up
-# many small, smooth effects, which is what a Cox model does best. The trees can add thresholds
-# and interactions.
+# Why keep both models? Trees are poor at adding up many small, smooth effects, which is what a Cox
+# model does best. But they can find sharp steps and interactions, which the guide cannot.
 #
-# `predict` gives the restricted mean to the horizon, and `predict_survival` gives whole curves.
-# There is nothing to tune, and no `upper` to supply.
+# The blend must not reward a model for remembering its training rows. So it is fitted on the
+# forest's out-of-bag scores, and on an approximation to each person's guide score had they been left
+# out.
+
+# %%
+forest = rtif.ConditionalImputationForest(random_state=0).fit(X, y)
+print(f"C: {forest.score(X_new, y_new):.2f}")
+print(f"Horizon: {forest.horizon_:.0f} months. Node size: {forest.min_samples_leaf_}.")
+print(f"Blend: {forest.blend_[0]:.1f} × guide + {forest.blend_[1]:.1f} × forest")
+
+assert np.corrcoef(forest.predict(X_new), predicted["each person's curve"])[0, 1] > 0.85
+
+# %% [markdown]
+# There is nothing to tune, and no `upper` to supply. Unless you give a `horizon`, it is the time to
+# which the last 5% of people were followed. `predict` gives the restricted mean, and
+# `predict_survival` gives curves. `predict_parts` gives the guide's months and the forest's, before
+# the blend.
 
 # %% [markdown]
 # ## When the truth is not a line
 #
-# Here are three truths. In the first the log hazard is a straight line in the marker. In the
-# second, both low and high values are dangerous. In the third the marker harms women and protects
-# men.
+# Here are three simulated diseases, one cohort of each. In the first, the true risk score is a
+# straight line in the marker. In the second it is a U. In the third, the marker harms women and
+# protects men.
+
 
 # %%
-scores = {}
-for shape in ("line", "u", "interaction"):
-    (X_fit, y_fit, _), (X_test, y_test, _) = (
-        datasets.simulate_cohort(n, shape=shape, seed=n) for n in (6500, 20_000)
-    )
-    ours = rtif.ConditionalImputationForest(random_state=0).fit(X_fit, y_fit)
-    predictions = {
-        "RTIF": rtif.RandomTargetImputationForest(200, random_state=0)
-        .fit(X_fit, y_fit)
-        .predict(X_test),
-        "Cox": CoxModel().fit(X_fit, y_fit).predict(X_test),
-        **{f"{part} alone": time for part, time in ours.predict_parts(X_test).items()},
-        "Conditional forest": ours.predict(X_test),
+def contest(shape):
+    X, y, _ = datasets.simulate_cohort(shape=shape, seed=0)
+    X_new, y_new, _ = datasets.simulate_cohort(n_people=20_000, shape=shape, seed=1)
+    ours = rtif.ConditionalImputationForest(n_estimators=200, random_state=0).fit(X, y)
+    parts, marker = ours.predict_parts(X_new), X_new["marker"]
+    true_score = {
+        "line": marker,
+        "u": np.minimum(marker**2, 4),
+        "interaction": np.where(X_new["male"] == 1, -marker, marker),
     }
-    scores[shape] = {
-        name: rtif.concordance_index(
-            y_test["time"], y_test["event"], predicted_time=time
-        )
-        for name, time in predictions.items()
+    return {
+        "Cox": CoxModel().fit(X, y).score(X_new, y_new),
+        "guide alone": score(parts["guide"], y_new),
+        "its trees alone": score(parts["forest"], y_new),
+        "conditional forest": ours.score(X_new, y_new),
+        "best possible": score(-true_score[shape], y_new),
     }
 
-scores = pd.DataFrame(scores)
-gain = scores.loc["Conditional forest"] - scores.loc["Cox"]
-assert abs(gain["line"]) < 0.01
-assert (gain[["u", "interaction"]] > 0.08).all()
+
+scores = pd.DataFrame({shape: contest(shape) for shape in ("line", "u", "interaction")})
+
+gain = scores.loc["conditional forest"] - scores.loc["guide alone"]
+short = scores.loc["best possible"] - scores.loc["conditional forest"]
+assert (gain[["line", "u"]].abs() < 0.01).all()
+assert (short[["line", "u"]] < 0.02).all()
+assert short["interaction"] > 0.05
+assert scores.loc["guide alone", "u"] > scores.loc["Cox", "u"] + 0.2
 scores.round(2)
 
 # %% [markdown]
-# When Cox is right, the conditional forest gives up next to nothing. The guide's bends find the
-# U. The interaction is hard. The guide sees its shadow, since either extreme of the marker harms
-# somebody, and the trees add only a little: the true risk would score about 0.75. A tree splits
-# on one feature at a time, and sex by itself shows nothing here. With a few hundred events, do
-# not count on a forest to discover an interaction that you have not thought of.
+# When Cox is right, the conditional forest gives up next to nothing. It also finds the U, but the
+# credit goes to the guide, which does as well alone.
+#
+# The interaction is mostly missed. The guide gets a little of it as a U, since a high marker is bad
+# for half of the people and a low one for the other half. The trees could find the rest, but they
+# split on one feature at a time, and sex by itself shows nothing. With a few hundred events, do not
+# count on a forest to discover an interaction that you have not thought of.
 
 # %% [markdown]
 # ## Real cohorts
 #
-# We ran each model, untuned, on 25 open outcomes, with the same ten folds. The run is stored;
-# `make results` repeats it. For each outcome the rival is whichever did better there, the Cox
-# model or scikit-survival's random survival forest. That choice is made after seeing the scores,
-# so it favours the rival. Against that, the survival forest is so slow that we cut it down: 100
-# trees to our 500, at most 4,000 rows a tree, leaves of 15, and 50 steps of time. A larger one
-# might gain a little.
-#
-# We tried designs on twenty of the outcomes. The other five were set aside while we did so, and
-# are the fairer test. They are not untouched: two share their people with outcomes that we used,
-# and an early sketch of the method was tried on many of these cohorts.
+# We ran each model, untuned, on the same ten folds of 25 real outcomes. Fourteen are those of
+# {ref}`real-cohorts`. The other eleven come from eight smaller cohorts, mostly of cancer patients
+# and mostly with much less censoring (see {ref}`data`). We designed the method on twenty of
+# the outcomes. The five that we set aside are the fairer test. Here is the mean C.
 
-# %%
-folds = pd.read_csv("../book/results/real_comparison.csv")
-c = folds.pivot_table("c_index", "outcome", "model", sort=False)
-c["Better rival"] = c[["Cox", "Survival forest"]].max(axis=1)
-used = np.where(c.index.isin(datasets.HELD_OUT), "5 set aside", "20 used in design")
-
-order = [
-    "IPC forest",
-    "RTIF",
-    "Age alone",
-    "Survival forest",
-    "Cox",
-    "XGBoost",
-    "Better rival",
-    "Conditional forest",
+# %% tags=["hide-input"]
+stored = [f"../book/results/real_{name}.csv" for name in ("comparison", "controls")]
+folds = pd.concat([pd.read_csv(file) for file in stored])
+c = folds.pivot_table(values="c_index", index="outcome", columns="model", sort=False)
+rivals = ["Survival forest", "Cox", "XGBoost"]
+c["Best of those three"] = c[rivals].max(axis="columns")
+c = c[
+    [
+        "Age alone",
+        "RTIF",
+        *rivals,
+        "Best of those three",
+        "Guide alone",
+        "Conditional forest",
+    ]
 ]
-mean_c = c[order].groupby(used).mean().T.assign(**{"all 25": c[order].mean()})
-assert (mean_c.loc["Conditional forest"] > mean_c.loc["Better rival"]).all()
-assert (mean_c.loc["Conditional forest"] > mean_c.loc["RTIF"] + 0.03).all()
+
+is_aside = c.index.isin(datasets.HELD_OUT)
+mean_c = pd.DataFrame(
+    {
+        "20 used in design": c[~is_aside].mean(),
+        "5 set aside": c[is_aside].mean(),
+        "all 25": c.mean(),
+        "NAFLD diabetes": c.loc["NAFLD diabetes"],
+    }
+).rename_axis(None)
+
+lead = mean_c.loc["Conditional forest", "all 25"] - mean_c["all 25"]
+assert lead["RTIF"] > 0.045
+assert 0.006 < lead["Cox"] < 0.01
+assert 0 < lead["Guide alone"] < lead["Cox"] / 4
+assert 0 < lead["Best of those three"] < 0.003
 mean_c.round(3)
 
-# %%
-rivals = c[["Cox", "Survival forest"]].idxmax(axis=1)
+# %% [markdown]
+# RTIF's loss is gone: the conditional forest is 0.05 ahead of it. Against Cox the gain is only
+# 0.008, and *the guide alone has most of that*. The trees add about 0.001.
+#
+# The row "Best of those three" takes, for each outcome, whichever rival did best there. That choice
+# is made after seeing the scores, so it favours the rivals. Now count the outcomes on which the
+# conditional forest is ahead. As before, "clearly" means that the 95% interval leaves out zero.
+
+# %% tags=["hide-input"]
 against = {
     name: tables.paired_differences(folds, "Conditional forest", name)
-    for name in set(rivals)
+    for name in [*rivals, "Guide alone"]
 }
-gains = pd.DataFrame(
-    {outcome: against[name].loc[outcome] for outcome, name in rivals.items()}
+best = c[rivals].idxmax(axis="columns")
+against["Best of the three rivals"] = pd.DataFrame(
+    {outcome: against[name].loc[outcome] for outcome, name in best.items()}
 ).T
-gains = gains.rename(lambda name: name + "*" * (name in datasets.HELD_OUT)).sort_values(
-    "difference"
-)
 
-print(
-    f"Ahead on {(gains['difference'] > 0).sum()} of 25, and clearly so on {(gains['lower'] > 0).sum()}."
-)
-print(f"Clearly behind on {(gains['upper'] < 0).sum()}.")
-print(f"Worst: {gains.index[0]}, {gains['difference'].iloc[0]:+.3f}")
+counts = {}
+for name, gains in against.items():
+    aside = gains.loc[list(datasets.HELD_OUT)]
+    counts[name] = {
+        "ahead, of 25": (gains["difference"] > 0).sum(),
+        "clearly ahead": (gains["lower"] > 0).sum(),
+        "clearly behind": (gains["upper"] < 0).sum(),
+        "ahead, of the 5": (aside["difference"] > 0).sum(),
+    }
+    assert not (aside["lower"] > 0).any()
+counts = pd.DataFrame(counts).T.rename_axis(columns="against")
 
-# %% mystnb={"figure": {"caption": "The conditional forest's C less the better rival's, with 95% intervals. A star marks an outcome that was set aside.", "name": "fig-conditional-gains"}, "image": {"alt": "Twenty-five intervals. Most points lie slightly to the right of zero, and most intervals include zero."}} tags=["hide-input"]
-plots.interval_plot(gains[::-1], "difference", "Gain in Harrell's C", 0)
+over_guide = against["Guide alone"].query("lower > 0")["difference"]
+assert len(over_guide) == 4
+assert over_guide.index.str.startswith("NAFLD").all()
+assert over_guide.max() < 0.0055
+assert counts.loc["Best of the three rivals", "clearly ahead"] <= 1
+assert not counts["clearly behind"].any()
+counts
+
+# %% mystnb={"figure": {"caption": "The conditional forest's C minus that of the best rival (left) and of its own guide (right), with 95% intervals. A star marks an outcome that was set aside.", "name": "fig-conditional-gains"}, "image": {"alt": "Two panels of twenty-five intervals. In both, the points lie within about 0.01 of zero, more of them to the right, and most intervals include zero."}} tags=["hide-input"]
+order = against["Best of the three rivals"].sort_values("difference").index[::-1]
+starred = {name: name + "*" for name in datasets.HELD_OUT}
+_, axes = plt.subplots(1, 2, sharex=True, sharey=True)
+for ax, name, label in zip(
+    axes,
+    ["Best of the three rivals", "Guide alone"],
+    ["Gain over the best rival", "Gain over the guide"],
+    strict=True,
+):
+    gains = against[name].loc[order].rename(starred)
+    plots.interval_plot(gains, "difference", label, reference=0, ax=ax)
+    ax.set_xticks([-0.03, 0, 0.03])
 plt.show()
 
 # %% [markdown]
-# The gains are small, and nearly all the intervals include zero. That is the usual finding in
-# medicine: with a handful of well-understood features, risk is close to additive, and a Cox model
-# is hard to beat. What the conditional forest offers is to do about as well as the better rival
-# without your having to know which that is.
+# The conditional forest is usually a little ahead, and never clearly behind. But none of these gains
+# on the five outcomes set aside is clear. The trees clearly add to the guide on four outcomes, all
+# in the large NAFLD cohort, and there by 0.005 at most.
 #
-# C says nothing of whether the risks are the right size. The Brier score, which {ref}`risk`
-# explains, does. Lower is better.
-
-# %%
-brier = folds.pivot_table("brier", "outcome", "model")
-relative = brier.div(brier["Cox"], axis=0)
-assert brier["Conditional forest"].mean() <= brier["Cox"].mean()
-pd.DataFrame(
-    {
-        "mean Brier score": brier.mean().round(4),
-        "outcomes better than Cox": (relative < 1).sum(),
-    }
-)
+# So what it offers is to do about as well as the best rival, without your having to know which that
+# is. If you need a model that you can explain, a Cox model with bends gives up very little.
+#
+# ```{note}
+# These 25 outcomes come from only ten cohorts. The five set aside are not untouched: two share their
+# people with outcomes that we used, and an early sketch of the method was tried on many of the
+# cohorts. The survival forest is so slow that we cut it down, to 100 trees of at most 4,000 people
+# each, with times rounded to 50 steps. A larger one might gain a little. `make results` repeats the
+# runs.
+# ```
 
 # %% [markdown]
 # ## Where it fails
 #
-# - **Curves cannot cross.** Each person ends with one score. If a treatment is risky at first and
-#   helps later, the model can learn only its net effect. {ref}`conditional-crossing` shows this.
-# - **Dropout must be explained by the features.** If people leave because they feel a disease
-#   coming on, and nothing measured shows it, their imputed futures are too rosy. No method can
-#   mend that from the data.
+# - **Curves cannot cross.** Each person ends with one risk score. If a treatment is risky at first
+#   and helps later, the model can learn only its net effect. {ref}`conditional-crossing` shows this.
+# - **Censoring must be independent, given the features.** If people leave because they feel a
+#   disease coming on, and nothing measured shows it, their imputed futures are too rosy. No method
+#   can mend that from the data.
 # - **Death is still censoring.** The risks are those of a world without competing events.
 # - **The guide's mistakes leak in.** Imputed targets follow the guide, so where it is wrong they
 #   dilute what the real events could teach the trees.
-#
-# We also tried a second round of imputation, a guide with straight lines only, and other leaf
-# sizes and horizons. The straight guide was worse, and the rest made no clear difference, so they
-# are not in the method.
 
 # %% [markdown]
 # ## Recap
 #
-# - Draw each censored time from that person's own curve, given that they got that far. Most draws
-#   are the horizon.
-# - A smooth Cox model guides the draws, and is blended with the forest.
-# - The result is not misled by dropout that the features explain. It matches Cox where Cox is
-#   right, and beats it where the truth bends or interacts.
+# - Draw each censored time from a survival curve, given that the person got that far. With a rare
+#   disease most draws are the horizon, and dropout no longer misleads the trees.
+# - The conditional forest blends such trees with their guide, a Cox model that can bend.
+# - The guide finds bends. The method mostly misses interactions.
+# - On real cohorts it is well ahead of RTIF, and slightly ahead of Cox. Most of that slight gain is
+#   the guide's. When a method has several parts, score each part alone.
 
 # %% [markdown]
 # ## Exercises
 #
-# ```{exercise} Dee's mean target
+# ```{exercise} Mean targets
 # :label: conditional-hand
-# From the table of chances, find the mean target of Ben, Dee and Gus. Compare RTIF's, with an
-# upper bound of 120.
+# From the table of chances, find the mean targets of Ben, Dee and Gus, and put them in a list,
+# `mean_targets`. Compare RTIF's, with an upper bound of 120.
 # ```
 
 # %% [markdown]
@@ -323,16 +421,15 @@ pd.DataFrame(
 # ```
 
 # %% [markdown]
-# Dee gets $96/3 + 2 \times 120/3 = 112$. RTIF gives her $(60 + 120)/2 = 90$, and Ben only 72.
+# Ben gets about 101, Dee 112 and Gus 120. RTIF gives Ben $(24 + 120)/2 = 72$ and Dee 90. So leaving
+# early still costs them something, but only as much as the diagnoses that they may have missed.
 
 # %%
-exits = outcome.loc[chances.index, "time"]
-pd.DataFrame(
-    {
-        "conditional": chances @ chances.columns.to_numpy(float),
-        "RTIF": (exits + 120) / 2,
-    }
-).round().astype(int)
+mean_targets = [48 / 6 + 96 * 5 / 18 + 120 * 10 / 18, 96 / 3 + 120 * 2 / 3, 120]
+
+# %% tags=["self-check"]
+expected = chances.loc[["Ben", "Dee", "Gus"]].to_numpy() @ [48, 96, 120]
+check(mean_targets, expected, within=1.5, hint="Weight each target by its chance.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -341,8 +438,9 @@ pd.DataFrame(
 # %% [markdown]
 # ```{exercise} Small leaves
 # :label: conditional-leaf
-# Refit on the first simulation with `min_samples_leaf=5`. What happens to the forest's own C, and
-# to the weights in `blend_`?
+# Fit a conditional forest to the simulated `X` and `y`, with `min_samples_leaf=5`. Use
+# `predict_parts` to score its trees alone on the new people, and put that C in `small_leaf_c`. What
+# happens to the two weights in `blend_`, and to the C of the whole?
 # ```
 
 # %% [markdown]
@@ -351,22 +449,60 @@ pd.DataFrame(
 # ```
 
 # %%
-for leaf in (5, "auto"):
-    model = rtif.ConditionalImputationForest(
-        200, min_samples_leaf=leaf, random_state=0
-    ).fit(X, y)
-    alone = rtif.concordance_index(
-        y_new["time"],
-        y_new["event"],
-        predicted_time=model.predict_parts(X_new)["forest"],
-    )
-    print(
-        f"leaf {model.min_samples_leaf_:>3}: forest alone {alone:.2f}, blend {model.score(X_new, y_new):.2f}, weights {model.blend_.round(1)}"
-    )
+small = rtif.ConditionalImputationForest(
+    n_estimators=200, min_samples_leaf=5, random_state=0
+).fit(X, y)
+small_leaf_c = score(small.predict_parts(X_new)["forest"], y_new)
+large_leaf_c = score(forest.predict_parts(X_new)["forest"], y_new)
+print(f"Trees alone: {small_leaf_c:.2f}, against {large_leaf_c:.2f} with large leaves")
+print(
+    f"Weights: {small.blend_.round(1)}. C of the whole: {small.score(X_new, y_new):.2f}"
+)
+
+assert small_leaf_c < large_leaf_c - 0.01
+assert small.blend_[1] < forest.blend_[1]
+assert small.score(X_new, y_new) > forest.score(X_new, y_new) - 0.01
 
 # %% [markdown]
-# Small leaves chase single cases, and the forest's own C drops. Its out-of-bag scores show that,
-# so the blend leans on the guide and little is lost.
+# Small leaves chase single cases, and the trees' own C drops. Their out-of-bag scores show that, so
+# the blend leans on the guide and little is lost.
+
+# %% tags=["self-check"]
+check(small_leaf_c, lambda c: 0.69 < c < 0.737, hint='Score the part called "forest".')
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Tell it where to look
+# :label: conditional-interaction
+# Simulate with `shape="interaction"`, using seed 0 to train and seed 1 to test. Add one column of
+# your own making to both tables, so that the conditional forest passes a C of 0.7. Put its C in
+# `told_c`.
+# ```
+
+# %% [markdown]
+# ```{solution-start} conditional-interaction
+# :class: dropdown
+# ```
+
+# %% [markdown]
+# The product of the marker and `male` lets the guide give men a slope of their own. One column from
+# someone who knows the disease does more than all the trees.
+
+# %%
+X_fit, y_fit, _ = datasets.simulate_cohort(shape="interaction", seed=0)
+X_test, y_test, _ = datasets.simulate_cohort(shape="interaction", seed=1)
+for table in (X_fit, X_test):
+    table["marker in men"] = table["marker"] * table["male"]
+
+told = rtif.ConditionalImputationForest(n_estimators=100, random_state=0)
+told_c = told.fit(X_fit, y_fit).score(X_test, y_test)
+print(f"C = {told_c:.2f}")
+
+# %% tags=["self-check"]
+check(told_c, lambda c: 0.7 < c < 0.8, hint="Try a product of two features.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -375,8 +511,9 @@ for leaf in (5, "auto"):
 # %% [markdown]
 # ```{exercise} Curves that cross
 # :label: conditional-crossing
-# Simulate an operation that kills 15% of patients in the first month, and thereafter cuts the
-# death rate to a quarter. Compare the predicted risks at 2 and 100 months with the truth.
+# An operation kills 15% of patients in the first month, and thereafter cuts the hazard of death to a
+# quarter. You fit a conditional forest to a long trial of it. What will the model say about the risk
+# at two months? What would you use instead?
 # ```
 
 # %% [markdown]
@@ -384,31 +521,33 @@ for leaf in (5, "auto"):
 # :class: dropdown
 # ```
 
-# %%
-operated = rng.integers(2, size=6000)
-dies_early = (operated == 1) & (rng.random(6000) < 0.15)
-death = np.where(
-    dies_early, rng.random(6000), rng.exponential(np.where(operated, 400, 100))
-)
-trial = pd.DataFrame({"time": np.minimum(death, 120), "event": death < 120})
-model = rtif.ConditionalImputationForest(100, random_state=0).fit(
-    operated[:, None], trial
-)
-
-risk = pd.DataFrame(
-    1 - model.predict_survival([[0], [1]], [2, 100]),
-    ["no operation", "operation"],
-    ["predicted, 2", "predicted, 100"],
-)
-for t in (2, 100):
-    risk[f"true, {t}"] = [np.mean(death[operated == arm] <= t) for arm in (0, 1)]
-assert risk["predicted, 2"].idxmax() != risk["true, 2"].idxmax()
-risk.round(2)
-
 # %% [markdown]
-# At two months the model has the groups the wrong way round. Where you expect curves to cross,
-# fit each group separately, or use a random survival forest, whose leaves hold curves of any
-# shape.
+# Over the whole trial the operation helps, so it gets the lower risk score, and with it the lower
+# risk at *every* time. At two months the model has the groups the wrong way round, as this
+# simulation shows. Fit each group separately, or use a random survival forest, whose leaves hold
+# curves of any shape.
+
+# %%
+rng = np.random.default_rng(0)
+trial = pd.DataFrame({"operated": rng.integers(2, size=6000)})
+death = rng.exponential(np.where(trial["operated"] == 1, 400, 100))
+dies_early = (trial["operated"] == 1) & (rng.random(6000) < 0.15)
+death[dies_early] = rng.random(dies_early.sum())
+seen = pd.DataFrame({"time": np.minimum(death, 120), "event": death < 120})
+model = rtif.ConditionalImputationForest(n_estimators=100, random_state=0).fit(
+    trial, seen
+)
+
+risk = pd.DataFrame(index=["no operation", "operation"])
+for t in (2, 100):
+    survival = model.predict_survival(pd.DataFrame({"operated": [0, 1]}), times=[t])
+    risk[f"predicted, month {t}"] = 1 - survival[:, 0]
+    risk[f"true, month {t}"] = [
+        np.mean(death[trial["operated"] == a] <= t) for a in (0, 1)
+    ]
+
+assert risk["predicted, month 2"].idxmax() != risk["true, month 2"].idxmax()
+risk.round(2)
 
 # %% [markdown]
 # ```{solution-end}
