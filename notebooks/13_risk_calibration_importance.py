@@ -15,195 +15,294 @@
 # because C looks only at order.
 #
 # In this chapter you will turn a model into risks, score them under censoring, and check that
-# they come true. Then you will ask what the model relies on, and learn two ways in which the
+# they come true. Then you will ask what the model relies on, and learn three ways in which the
 # answer can fool you.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from lifelines import KaplanMeierFitter
 
 import rtif
 from rtif import datasets, plots
 from rtif.baselines import CoxModel, SingleVariableModel
+from rtif.teaching import check
 
 plots.use_style()
 
 # %% [markdown]
 # ## From a model to a risk
 #
-# We return to diabetes in the NAFLD cohort, with time in years, and hold out a third of the people.
+# We return to diabetes in the NAFLD cohort, and turn its days into years. Checking risks takes many
+# events, so this time we hold out a third of the people. The models are age alone, Cox, and the
+# forest of {ref}`conditional`. RTIF and the IPC forest cannot take part, as they give no curves.
 
 # %%
 X, y = datasets.load_nafld("diabetes")
 y = y.assign(time=y["time"] / 365.25)
-test = rtif.assign_folds(y["event"], 3) == 0
-(X_train, y_train), (X_test, y_test) = (X[~test], y[~test]), (X[test], y[test])
+is_test = rtif.assign_folds(y["event"], n_folds=3) == 0
+X_train, y_train = X[~is_test], y[~is_test]
+X_test, y_test = X[is_test], y[is_test]
 
+forest = rtif.ConditionalImputationForest(random_state=0)
 models = {
     "Age alone": SingleVariableModel("age"),
     "Cox": CoxModel(),
-    "Conditional forest": rtif.ConditionalImputationForest(random_state=0),
+    "Conditional forest": forest,
 }
 for model in models.values():
     model.fit(X_train, y_train)
-forest = models["Conditional forest"]
-
-risk = 1 - forest.predict_survival(X_test, [10])[:, 0]
-low, middle, high = np.quantile(risk, [0.05, 0.5, 0.95])
-print(
-    f"Ten-year risk: {low:.0%} at the 5th percentile, {middle:.0%} at the median, {high:.0%} at the 95th"
-)
 
 # %% [markdown]
-# `predict_survival` gives the chance of being free of the disease, so the risk is one minus that.
-# Deaths are censored here. So these are the risks in an imagined world where no one dies first (see
+# `predict_survival` gives $\hat S_i(t)$, with one row for each person and one column for each time
+# that you ask for. We ask for one time, so `[:, 0]` takes the only column. The risk is one minus
+# that.
+
+# %%
+at_ten = {}
+for name, model in models.items():
+    at_ten[name] = model.predict_survival(X_test, times=[10])[:, 0]
+
+risk = 1 - at_ten["Conditional forest"]
+low, middle, high = np.quantile(risk, [0.05, 0.5, 0.95])
+print(f"Median ten-year risk: {middle:.0%}")
+print(f"Nine people in ten are between {low:.0%} and {high:.0%}")
+
+# %% [markdown]
+# Deaths are censored here, so these are the risks in an imagined world where no one dies first (see
 # {ref}`misleads`).
 
 # %% [markdown]
 # ## The Brier score
 #
-# If we knew who had fallen ill by time $t$, we could score each predicted survival $\hat S_i(t)$
-# by its squared distance from 0 or 1. For someone censored before $t$, we do not know.
-# {ref}`ipc-weights` has the answer: leave them out, and weight the others by $1/G$.
+# Suppose that we knew everyone's state at time $t$: 1 for still well, and 0 for diagnosed. The mean
+# squared error of $\hat S_i(t)$ would then score the risks. It is called the *Brier score*. For
+# someone censored before $t$ we do not know the state. {ref}`ipc-weights` has the answer: leave
+# them out, and weight each of the others by one over the chance that we got to see their state.
 #
 # $$
 # \text{BS}(t) = \frac1n \sum_i \begin{cases}
-# \hat S_i(t)^2 \,/\, G(t_i-) & \text{diagnosed by } t \\
-# (1 - \hat S_i(t))^2 \,/\, G(t) & \text{still free after } t \\
-# 0 & \text{censored by } t
+# \hat S_i(t)^2 \,/\, \hat G(t_i-) & t_i \le t,\ \delta_i = 1 \text{ (diagnosed)} \\
+# (1 - \hat S_i(t))^2 \,/\, \hat G(t) & t_i > t \text{ (still well)} \\
+# 0 & t_i \le t,\ \delta_i = 0 \text{ (censored)}
 # \end{cases}
 # $$ (eq-brier)
 #
-# $G(t_i-)$ is $G$ just before $t_i$. Try it on the eight people at month 100, with some made-up predictions. Ada, Cal
-# and Fay keep the weights that we found before. Gus and Hal are still free, and weigh
-# $1/G(100) = 35/18$.
+# $\hat G(t_i-)$ is the censoring curve just before $t_i$. So if a diagnosis and a censoring tie, the
+# diagnosis comes first, as in all of this book's scores. Only the IPC forest puts it second.
+#
+# Try it on the eight people at month 100, with made-up predictions. Ada, Cal and Fay keep their IPC
+# weights. Gus and Hal are still well, and each weighs $1/\hat G(100) = 35/18$.
 
 # %%
 people, outcome = datasets.eight_people()
-survival = np.array([0.2, 0.8, 0.4, 0.7, 0.7, 0.5, 0.9, 0.8])
-is_free = np.array([0, 0, 0, 0, 0, 0, 1, 1])
-weight = np.array([1, 0, 7 / 6, 0, 0, 35 / 18, 35 / 18, 35 / 18])
-
-by_hand = np.mean(weight * (is_free - survival) ** 2)
-assert np.isclose(
-    by_hand, rtif.brier_score(outcome["time"], outcome["event"], survival, 100)[0]
+eight = pd.DataFrame(
+    {
+        "predicted": [0.2, 0.8, 0.4, 0.7, 0.7, 0.5, 0.9, 0.8],
+        "still well": [0, np.nan, 0, np.nan, np.nan, 0, 1, 1],
+        "weight": [1, 0, 7 / 6, 0, 0, 35 / 18, 35 / 18, 35 / 18],
+    },
+    index=people.index,
 )
+squared_error = (eight["still well"] - eight["predicted"]) ** 2
+eight["weighted error"] = (eight["weight"] * squared_error).fillna(0)
+by_hand = eight["weighted error"].mean()
 print(f"Brier score at month 100: {by_hand:.3f}")
 
+library = rtif.brier_score(
+    outcome["time"], outcome["event"], eight["predicted"], times=100
+)
+assert np.isclose(by_hand, library[0])
+eight.round(2)
+
 # %% [markdown]
-# Lower is better, but how low is good? A rare disease makes every score small, so always set it
-# beside the score of predicting the same for everyone. Averaging over a range of times gives the
-# *integrated* Brier score.
-#
-# The same weights mend a flaw in Harrell's C. Censoring hides late pairs more often than early
-# ones, so C depends on how long a study ran. *Uno's C* weights each pair by $1/G(t_i-)^2$, and
-# stops at a horizon. We take $G$ from the training rows, like anything else that is learned. One
-# $G$ serves everyone, so where the features predict dropout, both corrections are only
-# approximate.
+# Lower is better, but how low is good? A rare disease makes every score small. So always set it
+# beside a benchmark: the Kaplan–Meier estimate, which predicts the same for everyone. We take that,
+# and $\hat G$, from the training rows, like anything else that is learned.
 
 # %%
-from lifelines import KaplanMeierFitter
-
+time, event = y_test["time"], y_test["event"]
 G = rtif.censoring_survival(y_train["time"], y_train["event"], events_first=True)
-observed, years = (y_test["time"], y_test["event"]), np.linspace(0, 10, 41)
-everyone = (
-    KaplanMeierFitter().fit(y_train["time"], y_train["event"]).predict(years).to_numpy()
-)
-curves = {"Same for everyone": np.tile(everyone, (len(X_test), 1))}
-curves |= {
-    name: model.predict_survival(X_test, years) for name, model in models.items()
-}
+overall = KaplanMeierFitter().fit(y_train["time"], y_train["event"]).predict(10)
+at_ten["Same for everyone"] = np.full(len(y_test), overall)
 
-scores = pd.DataFrame.from_dict(
-    {
-        name: {
-            "Harrell's C": rtif.concordance_index(*observed, predicted_time=S[:, -1]),
-            "Uno's C": rtif.uno_concordance(
-                *observed, predicted_time=S[:, -1], horizon=10, censoring=G
-            ),
-            "Brier at 10": rtif.brier_score(*observed, S[:, -1], 10, censoring=G)[0],
-            "integrated": rtif.integrated_brier_score(*observed, S, years, censoring=G),
-        }
-        for name, S in curves.items()
-    },
-    "index",
-)
-assert 0.85 < scores["integrated"].min() / scores["integrated"].max() < 0.97
+scores = pd.DataFrame(columns=["Harrell's C", "Brier at 10 years"], dtype=float)
+for name, survival in at_ten.items():
+    # A higher chance of staying well means a later diagnosis.
+    c = rtif.concordance_index(time, event, predicted_time=survival)
+    brier = rtif.brier_score(time, event, survival, times=10, censoring=G)[0]
+    scores.loc[name] = c, brier
+
+brier = scores["Brier at 10 years"]
+assert 0.88 < brier["Conditional forest"] / brier["Same for everyone"] < 0.93
 scores.round(3)
 
 # %% [markdown]
-# A C of about 0.75 comes with a Brier score only about a tenth better than knowing nothing. Both
+# A C of about 0.75 comes with a Brier score only about a tenth better than the benchmark's. Both
 # are true. The model sorts people well, and still cannot say which of the high-risk ones will be
 # the cases.
+#
+# Averaging $\text{BS}(t)$ over all times up to a horizon gives the *integrated* Brier score. The
+# stored run of {ref}`conditional` has it for 25 outcomes, each up to a time at which at least a fifth
+# of the people are still followed. Common diseases have larger scores, so we divide each by Cox's
+# before we average.
+
+# %%
+folds = pd.read_csv("../book/results/real_comparison.csv")
+integrated = folds.pivot_table(values="brier", index="outcome", columns="model")
+relative = integrated.div(integrated["Cox"], axis="index").drop(columns="Cox")
+against_cox = pd.DataFrame(
+    {"mean ratio to Cox": relative.mean(), "better, of 25": (relative < 1).sum()}
+)
+
+assert 0.98 < relative["Conditional forest"].mean() < 0.995
+assert relative.mean().idxmin() == "Conditional forest"
+against_cox.sort_values("mean ratio to Cox").rename_axis(None).round(3)
+
+# %% [markdown]
+# The conditional forest's risks are the best on average, but they improve on Cox's by only about 1%.
+
+# %% [markdown]
+# ## Uno's C
+#
+# The same weights mend a flaw in Harrell's C. Censoring hides late pairs more often than early
+# ones, so C depends on how people were lost. A pair is seen only if *both* people are still
+# observed at the first one's diagnosis, and the chance of that is $\hat G(t_i-)^2$. *Uno's C*
+# weights each pair by one over that chance. It stops at a horizon, before the weights grow huge.
+#
+# Order the eight people by age. Ada's seven pairs weigh 1 each, and six are right. Cal's five weigh
+# $(7/6)^2$, and four are right. Fay's two weigh $(35/18)^2$, and both are right.
+
+# %%
+weights = np.array([1, 7 / 6, 35 / 18]) ** 2
+by_hand = np.sum(weights * [6, 4, 2]) / np.sum(weights * [7, 5, 2])
+print(f"The eight, by age: Harrell's C {12 / 14:.2f}, Uno's C {by_hand:.2f}")
+
+uno = rtif.uno_concordance(time, event, risk=risk, horizon=10, censoring=G)
+print(f"NAFLD, conditional forest: Uno's C to ten years {uno:.2f}")
+
+library = rtif.uno_concordance(outcome["time"], outcome["event"], risk=people["age"])
+assert np.isclose(by_hand, library)
+assert abs(uno - scores.loc["Conditional forest", "Harrell's C"]) < 0.01
+
+# %% [markdown]
+# For the forest it is much the same as Harrell's C over the whole follow-up. One $\hat G$ serves
+# everyone, in Uno's C and in the Brier score. Where the features predict who leaves, both
+# corrections are only approximate.
 
 # %% [markdown]
 # ## Calibration
 #
 # A model is *calibrated* if, of the people to whom it gives a risk of 20%, about 20% fall ill. To
-# check, group people by predicted risk, and estimate each group's real risk by Kaplan–Meier. For
-# contrast, here too is a spoiled copy of the forest that triples everyone's hazard.
+# check, put people in fifths by predicted risk, and estimate each fifth's real risk by
+# Kaplan–Meier. {func}`rtif.calibration_table` does this. We write it out, to add 95% intervals.
+
 
 # %%
-at_ten = {name: curves[name][:, -1] for name in ("Cox", "Conditional forest")}
-at_ten["Hazard tripled"] = at_ten["Conditional forest"] ** 3
-groups = pd.concat(
-    {name: rtif.calibration_table(*observed, S, 10) for name, S in at_ten.items()},
-    names=["model"],
-)
+def calibration(survival):
+    people = y_test.assign(risk=1 - survival)
+    fifth = pd.qcut(people["risk"], q=5, labels=False) + 1
+    table = pd.DataFrame(
+        columns=["predicted", "observed", "lower", "upper"], dtype=float
+    )
+    for number, group in people.groupby(fifth):
+        curve = KaplanMeierFitter().fit(group["time"], group["event"])
+        lower, upper = sorted(1 - curve.confidence_interval_.asof(10))
+        table.loc[number] = group["risk"].mean(), 1 - curve.predict(10), lower, upper
+    return 100 * table.rename_axis("fifth (risks in %)")
 
-ours = groups.loc["Conditional forest"]
-assert (ours["predicted"] - ours["observed"]).abs().max() < 0.04
-assert (
-    rtif.concordance_index(*observed, predicted_time=at_ten["Hazard tripled"])
-    == scores["Harrell's C"].iloc[-1]
-)
-ours.round(3)
 
-# %% mystnb={"figure": {"caption": "Ten-year risk of diabetes in held-out people, by fifth of predicted risk. The spoiled model has exactly the same C as the forest.", "name": "fig-risk-calibration"}, "image": {"alt": "Observed against predicted risk. Cox and the conditional forest lie near the diagonal. The tripled model lies far below it."}} tags=["hide-input"]
-plots.calibration_plot(groups.reset_index())
+ours = calibration(at_ten["Conditional forest"])
+
+library = rtif.calibration_table(time, event, at_ten["Conditional forest"], horizon=10)
+assert np.allclose(ours["observed"], 100 * library["observed"], atol=0.2)
+ours.round(1)
+
+# %% [markdown]
+# Now draw it, beside Cox and a spoiled copy of the forest that triples everyone's hazard. Three
+# times the hazard cubes the survival chance, as {ref}`cox-risk` showed. It leaves the order alone,
+# and so C cannot see it.
+
+# %%
+tripled = at_ten["Conditional forest"] ** 3
+fifths = {
+    "Conditional forest": ours,
+    "Cox": calibration(at_ten["Cox"]),
+    "Hazard tripled": calibration(tripled),
+}
+miss = pd.DataFrame()
+for name, table in fifths.items():
+    miss[name] = table["predicted"] - table["observed"]
+    print(f"{name}: out by {miss[name].abs().mean():.1f} points on average")
+
+tripled_c = rtif.concordance_index(time, event, predicted_time=tripled)
+assert np.isclose(tripled_c, scores.loc["Conditional forest", "Harrell's C"])
+is_inside = ours["predicted"].between(ours["lower"], ours["upper"])
+assert list(ours.index[~is_inside]) == [4]
+assert (miss.loc[4, ["Conditional forest", "Cox"]] < -2).all()
+assert miss["Cox"].abs().mean() < miss["Conditional forest"].abs().mean()
+
+# %% mystnb={"figure": {"caption": "Ten-year risk of diabetes in held-out people, by fifth of predicted risk, with 95% intervals. A calibrated model lies on the dotted line. The last panel has its own scale.", "name": "fig-risk-calibration"}, "image": {"alt": "Three square panels of observed against predicted risk. For the conditional forest and for Cox, four points lie close to the diagonal and the fourth fifth lies above it. For the tripled model every point lies far below it."}} tags=["hide-input"]
+_, axes = plt.subplots(1, 3, figsize=(6.8, 2.7))
+for ax, (name, table), top in zip(axes, fifths.items(), [30, 30, 60], strict=True):
+    colour = plots.COLOURS.get(name, plots.WINE)
+    ax.axline((0, 0), slope=1, color=plots.GREY, linestyle=":")
+    ax.vlines(table["predicted"], table["lower"], table["upper"], color=colour)
+    ax.plot(table["predicted"], table["observed"], "o", ms=4, color=colour)
+    ticks = np.linspace(0, top, 4)
+    ax.set(title=name, xlabel="Predicted (%)", xticks=ticks, yticks=ticks)
+    ax.set(xlim=(0, top), ylim=(0, top), aspect="equal")
+axes[0].set_ylabel("Observed (%)")
 plt.show()
 
 # %% [markdown]
+# The forest's calibration is fair, and not perfect. In four of the fifths its prediction lies
+# inside the interval. In the fourth it says 12%, where over 15% fell ill, and that is just
+# outside. Cox errs the same way there, and is a little closer overall. The spoiled model, with the
+# very same C as the forest, would frighten everyone.
+#
 # Calibration belongs to a model *and* a population. Take this model to a country with twice the
-# diabetes, and it will order people nearly as well while halving their risks. Check it again
-# wherever it is used.
+# diabetes, and its risks will be about half of what they should be, even if it orders people as
+# well as here. Check it again wherever it is used.
 
 # %% [markdown]
 # ## What does the model rely on?
 #
 # Shuffle one column among the held-out people. That keeps its values and breaks their link to the
 # outcome. The fall in C is the column's *permutation importance*. Repeat the shuffle to see how
-# much of it is luck.
+# much of it is luck: `sd` is the spread over the repeats. Among the features, `has_nafld` marks
+# fatty liver disease, and `hdl` is the "good" cholesterol in the blood.
 
 # %%
-importance = rtif.permutation_importance(forest, X_test, y_test, n_repeats=4)
-assert {"bmi", "has_nafld"} <= set(importance.index[:5])
+importance = rtif.permutation_importance(forest, X_test, y_test, n_repeats=5)
+
+assert set(importance.index[:5]) == {"age", "bmi", "has_nafld", "hdl", "height"}
 importance.head(5).round(3)
 
-# %% mystnb={"figure": {"caption": "Held-out importance in the conditional forest for diabetes. The bars show the spread over shuffles, and not over samples of people.", "name": "fig-risk-importance"}, "image": {"alt": "Eighteen features in order of importance. A few, led by age, body mass index and fatty liver, matter; most lie at zero."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "Held-out importance in the conditional forest for diabetes. The bars show the spread over shuffles, and not over samples of people.", "name": "fig-risk-importance"}, "image": {"alt": "Eighteen features in order of importance. Five stand out: age, body mass index, fatty liver, HDL and height. The rest, weight among them, lie near zero."}} tags=["hide-input"]
 plots.importance_plot(importance)
 plt.show()
 
 # %% [markdown]
-# Importance says how much, and not which way. *Partial dependence* gives the shape: set one
-# feature to the same value for everyone, and average the predicted risks.
+# The first four would surprise no doctor. But height comes fifth, and weight is nowhere. We will
+# come back to that.
+#
+# Importance says how much, and not which way. Partial dependence gives the shape, as in
+# {ref}`misleads`. With a `horizon`, it averages the predicted risks by that time.
 
 # %%
-sample = X_test[:1000]
-dependence = {
-    (feature, name): 100
-    * rtif.partial_dependence(models[name], sample, feature, horizon=10)
-    for feature in ("age", "bmi")
-    for name in ("Cox", "Conditional forest")
-}
+sample, dependence = X_test[:1000], {}
 for feature in ("age", "bmi"):
-    line = dependence[feature, "Conditional forest"]
-    print(
-        f"{feature} from {line.index[0]:.0f} to {line.index[-1]:.0f}: risk from {line.iloc[0]:.0f}% to {line.iloc[-1]:.0f}%"
-    )
+    for name in ("Cox", "Conditional forest"):
+        line = rtif.partial_dependence(models[name], sample, feature, horizon=10)
+        dependence[feature, name] = 100 * line
+        print(
+            f"{name}, {feature} from {line.index[0]:.0f} to {line.index[-1]:.0f}: "
+            f"risk from {line.iloc[0]:.0%} to {line.iloc[-1]:.0%}"
+        )
 
-# %% mystnb={"figure": {"caption": "Partial dependence of the ten-year risk of diabetes. The Cox model's shape is fixed by its formula; the forest's follows the data.", "name": "fig-risk-dependence"}, "image": {"alt": "Two panels. Mean risk rises with age and with body mass index in both models."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "Partial dependence of the ten-year risk of diabetes. The Cox model's shape is fixed by its formula; the conditional forest's may bend.", "name": "fig-risk-dependence"}, "image": {"alt": "Two panels. Mean risk rises with age and with body mass index in both models."}} tags=["hide-input"]
 _, axes = plt.subplots(1, 2, sharey=True)
 for (feature, name), line in dependence.items():
     axes[int(feature == "bmi")].plot(
@@ -217,49 +316,85 @@ plt.show()
 # %% [markdown]
 # ## Where it fails
 #
-# **Twins hide each other.** Give the model a second copy of a feature, and shuffling either
-# leaves it the other.
+# **Twins hide each other.** Give the model a second copy of a feature. Shuffle either, and it
+# still has the other. Here is the simulated marker, alone and with such a twin.
 
 # %%
-X_sim, y_sim, _ = datasets.simulate_cohort(12_000)
-found = {}
-for label, table in {
-    "alone": X_sim,
-    "with a twin": X_sim.assign(twin=X_sim["marker"]),
-}.items():
-    model = rtif.ConditionalImputationForest(100, random_state=0).fit(
-        table[:6000], y_sim[:6000]
-    )
-    found[label] = rtif.permutation_importance(
-        model, table[6000:], y_sim[6000:], n_repeats=3
-    )["importance"]["marker"]
-    print(f"Importance of the simulated marker, {label}: {found[label]:.2f}")
-assert found["with a twin"] < 0.6 * found["alone"]
+X_sim, y_sim, _ = datasets.simulate_cohort(seed=0)
+X_new, y_new, _ = datasets.simulate_cohort(seed=1)
+
+
+def marker_importance(X_sim, X_new):
+    model = rtif.ConditionalImputationForest(n_estimators=100, random_state=0)
+    model.fit(X_sim, y_sim)
+    found = rtif.permutation_importance(model, X_new, y_new, n_repeats=3)
+    return found.loc["marker", "importance"]
+
+
+alone = marker_importance(X_sim, X_new)
+with_twin = marker_importance(
+    X_sim.assign(twin=X_sim["marker"]), X_new.assign(twin=X_new["marker"])
+)
+print(f"Importance of the marker alone: {alone:.2f}. With a twin: {with_twin:.2f}.")
+
+assert with_twin < 0.6 * alone
 
 # %% [markdown]
-# Weight and body mass index are near twins, so the figure above understates body size. For the
-# same reason, partial dependence asks about people who do not exist: a body mass index of 45 with
-# an unchanged weight.
+# Weight and BMI are near twins, so an importance of zero does not mean that weight is irrelevant.
+# It means that this model can do without it.
 #
-# **Importance is not cause.** A diagnosis of high cholesterol may predict diabetes because people
-# who have one get more blood tests. These tools describe a model. They do not say what would
-# happen if you changed the feature in a person.
+# **Shuffling makes impossible people.** It can give someone a BMI and no height, although a BMI is
+# worked out from the height. The model has never met such a person, and its errors on them can
+# *inflate* an importance. Partial dependence has the same fault: it asks about a BMI of 45 with an
+# unchanged weight.
+#
+# **Importance is not cause.** These are medical records, and a fifth of the people have no height
+# on file. Shuffle the heights only among those who have one, so that the gaps stay where they are.
+
+# %%
+has_height, rng = X_test["height"].notna(), np.random.default_rng(0)
+falls = []
+for _ in range(5):
+    shuffled = X_test.copy()
+    shuffled.loc[has_height, "height"] = rng.permutation(X_test["height"][has_height])
+    falls.append(forest.score(X_test, y_test) - forest.score(shuffled, y_test))
+print(f"Importance of height:  {importance.loc['height', 'importance']:.3f}")
+print(f"With its gaps unmoved: {np.mean(falls):.3f}")
+
+risks = {}
+for label, group in [("recorded", y_test[has_height]), ("blank", y_test[~has_height])]:
+    risks[label] = 1 - KaplanMeierFitter().fit(group["time"], group["event"]).predict(
+        10
+    )
+    print(f"Height {label}: {len(group):,} people, ten-year risk {risks[label]:.0%}")
+
+assert np.mean(falls) < importance.loc["height", "importance"] / 3
+assert risks["blank"] < 0.7 * risks["recorded"]
+
+# %% [markdown]
+# Most of the importance has gone. The model cares little how tall you are. It cares whether anyone
+# measured you, perhaps because people who seldom see a doctor are seldom diagnosed. Hiding the tape
+# measure would prevent no diabetes. These tools describe a model, and do not say what would happen
+# if you changed the feature in a person.
 
 # %% [markdown]
 # ## Recap
 #
-# - C measures order. The Brier score measures the error of the risks, and needs a baseline beside
+# - C measures order. The Brier score measures the error of the risks, and needs a benchmark beside
 #   it.
-# - Both can be corrected for censoring with the weights $1/G$.
-# - Check calibration on held-out people, and again in each new population.
-# - Permutation importance and partial dependence describe the model. Correlated features blur both.
+# - Both can be corrected for censoring with weights from $\hat G$.
+# - A high C does not mean that a model is calibrated. Check that on held-out people, and again in
+#   each new population.
+# - Permutation importance and partial dependence describe the model, and not the disease. Related
+#   features distort both.
 
 # %% [markdown]
 # ## Exercises
 #
-# ```{exercise} A coin's Brier score
+# ```{exercise} A hopeful doctor
 # :label: risk-hand
-# Give all eight people a survival of 0.5 at month 100. Without a computer, what is the Brier score?
+# A doctor gives all eight people a 90% chance of being well at month 100. Work out her Brier score
+# by hand, as `hopeful_brier`. Does she beat a colleague who says 50% to everyone?
 # ```
 
 # %% [markdown]
@@ -268,42 +403,55 @@ assert found["with a twin"] < 0.6 * found["alone"]
 # ```
 
 # %% [markdown]
-# Every squared error is 0.25, and the weights add up to eight, so it is 0.25.
+# Ada, Cal and Fay each have a squared error of 0.81, and their weights add up to $74/18$. Gus and
+# Hal each have 0.01, and their weights add up to $70/18$. Her colleague's squared errors are all
+# 0.25, and the weights add up to eight, so he scores 0.25 and wins. Both have a C of 0.5.
 
 # %%
-print(
-    rtif.brier_score(outcome["time"], outcome["event"], np.full(8, 0.5), 100).round(3)
-)
+hopeful_brier = (0.81 * 74 / 18 + 0.01 * 70 / 18) / 8
+print(f"{hopeful_brier:.3f}")
+
+# %% tags=["self-check"]
+expected = rtif.brier_score(outcome["time"], outcome["event"], [0.9] * 8, times=100)[0]
+check(hopeful_brier, expected, within=0.005, hint="Divide by all eight people.")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ```{exercise} Dropping the censored
-# :label: risk-naive
-# Estimate the ten-year risk among the test people in two wrong ways: count the censored as well,
-# or drop those censored before ten years. Compare Kaplan–Meier.
+# ```{exercise} Recalibrate
+# :label: risk-recalibrate
+# Suppose that you were handed the survival chances in `tripled`, and did not know what was wrong.
+# Raising them to a power multiplies every hazard by that number. Find the `power` that makes their
+# mean equal to the test people's Kaplan–Meier estimate at ten years.
 # ```
 
 # %% [markdown]
-# ```{solution-start} risk-naive
+# ```{solution-start} risk-recalibrate
 # :class: dropdown
 # ```
 
 # %%
-is_case = (y_test["event"] == 1) & (y_test["time"] <= 10)
-is_known = is_case | (y_test["time"] > 10)
-right = 1 - KaplanMeierFitter().fit(*observed).predict(10)
-print(f"Censored count as well: {is_case.mean():.0%}")
-print(f"Censored are dropped:   {is_case[is_known].mean():.0%}")
-print(f"Kaplan–Meier:           {right:.0%}")
-assert is_case.mean() < right < is_case[is_known].mean()
+observed = KaplanMeierFitter().fit(time, event).predict(10)
+powers = np.arange(0.1, 1, 0.005)
+misses = [abs(np.mean(tripled**p) - observed) for p in powers]
+power = powers[np.argmin(misses)]
+print(f"Power: {power:.2f}")
+
+assert abs(power - 1 / 3) < 0.04
 
 # %% [markdown]
-# The first misses the cases that came after people left. The second keeps every early case, but
-# only those well people who stayed ten years. A calibration plot built either way would condemn a
-# good model.
+# It is near a third, which undoes the damage. One number is often enough to move a model to a new
+# population. We have now used the test people to fit it, so judge the result on others.
+
+# %% tags=["self-check"]
+target = KaplanMeierFitter().fit(y_test["time"], y_test["event"]).predict(10)
+check(
+    power,
+    lambda p: abs(np.mean(tripled**p) - target) < 0.006,
+    hint="The hazards are too high, so try powers below 1.",
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -312,8 +460,9 @@ assert is_case.mean() < right < is_case[is_known].mean()
 # %% [markdown]
 # ```{exercise} Shuffle a group
 # :label: risk-group
-# Shuffle `weight`, `height` and `bmi` together, with one permutation of the rows. Is the fall in
-# C more or less than the sum of their separate importances?
+# Shuffle `weight`, `height` and `bmi` together in `X_test`, with one permutation of the rows. Put
+# the mean fall in the forest's C over five shuffles in `body_importance`. Why is this a fairer
+# measure of body size than the three separate importances?
 # ```
 
 # %% [markdown]
@@ -324,18 +473,55 @@ assert is_case.mean() < right < is_case[is_known].mean()
 # %%
 body, rng = ["weight", "height", "bmi"], np.random.default_rng(0)
 falls = []
-for _ in range(4):
+for _ in range(5):
     shuffled = X_test.copy()
     shuffled[body] = rng.permutation(X_test[body].to_numpy())
     falls.append(forest.score(X_test, y_test) - forest.score(shuffled, y_test))
-print(
-    f"Together: {np.mean(falls):.3f}. Sum of the three: {importance['importance'][body].sum():.3f}"
-)
-assert np.mean(falls) > importance["importance"][body].sum()
+body_importance = np.mean(falls)
+print(f"Together: {body_importance:.3f}, with a spread of {np.std(falls):.3f}")
+
+assert body_importance > importance["importance"][body].max() + 0.01
 
 # %% [markdown]
-# It is more, since none is left to cover for the others. Shuffling them together also keeps each
-# body a possible one.
+# No twin is left to cover for the others, and each body stays a possible one. Together the three
+# matter more than any one of them seemed to. The figure still includes whether they were measured.
+
+# %% tags=["self-check"]
+check(body_importance, 0.059, within=0.013, hint="Move the three columns as one.")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Who gets the programme?
+# :label: risk-decision
+# One clinic offers a prevention programme to the tenth of its patients at highest risk. Another
+# offers it to everyone whose ten-year risk is over 20%. Which could safely use the tripled model?
+# Could either use a model that is perfectly calibrated, but has a C of 0.5?
+# ```
+
+# %% [markdown]
+# ```{solution-start} risk-decision
+# :class: dropdown
+# ```
+
+# %% [markdown]
+# The first clinic needs only the order, so the tripled model picks the same people as the forest.
+# The second needs the risks themselves, and would enrol far too many, as the counts below show.
+#
+# Giving everyone the overall risk is perfectly calibrated, and no use to either. The first clinic
+# could not choose, and the second would enrol no one. A useful risk needs both order and
+# calibration.
+
+# %%
+over = {}
+for name, survival in (at_ten | {"Hazard tripled": tripled}).items():
+    over[name] = np.sum(1 - survival > 0.2)
+    print(f"{name}: {over[name]:,} people over 20%")
+
+assert over["Hazard tripled"] > 3 * over["Conditional forest"]
+assert over["Same for everyone"] == 0
 
 # %% [markdown]
 # ```{solution-end}
