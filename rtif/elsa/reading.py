@@ -18,7 +18,6 @@ from rtif.outcome import as_floats
 FORMATS = ("dta", "sav", "tab")
 
 _PADDING = ' "\n'
-_GAPS = [*GAP_WORDS, *map(str.upper, GAP_WORDS), "NaN"]
 
 
 def matching(pattern: str, names: Iterable[str]) -> list[str]:
@@ -132,9 +131,19 @@ def _read_tab(path: Path, patterns: Iterable[str]) -> pd.DataFrame:
         if len(cells) < len(header) and not line.endswith("\n"):
             raise ValueError(f"it breaks off in row {number}")
         cells += [""] * (len(header) - len(cells))  # blanks at the end of a row may be left off
-        rows.append([cells[place].strip(_PADDING) for place in places])
+        rows.append([cells[place] for place in places])
     table = pd.DataFrame(rows, range(1, len(rows) + 1), list(names.values()), dtype=object)
-    return table.mask(table.isin(_GAPS)).dropna(how="all")
+    # Most columns hold a few codes, so each distinct cell is parsed only once.
+    parsed = {k: v.map({cell: _parse(cell) for cell in v.unique()}) for k, v in table.items()}
+    return pd.DataFrame(parsed).dropna(how="all")
+
+
+def _parse(cell: str) -> float | str:
+    text = cell.strip(_PADDING)
+    try:
+        return np.nan if text.lower() in GAP_WORDS else float(text)
+    except ValueError:
+        return text
 
 
 def _numbers(column: pd.Series) -> pd.Series:
