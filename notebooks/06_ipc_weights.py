@@ -312,9 +312,9 @@ assert best_c > 0.73
 # %% [markdown]
 # ## A horizon mends it
 #
-# That failure belongs to the paper's benchmark, and not to weighting as such. Choose a time $\tau$,
-# the *horizon*, and ask only how many of the first $\tau$ months a person spends well. This is the
-# question that the restricted mean answers. The target becomes the smaller of $T_i$ and $\tau$, and
+# That failure belongs to the paper's benchmark, and not to weighting as such. Choose a horizon
+# $\tau$, as you did for the restricted mean in {ref}`kaplan-meier`, and ask only how many of the
+# first $\tau$ months a person spends well. The target becomes the smaller of $T_i$ and $\tau$, and
 # it is *known* for anyone who was followed to $\tau$. With a horizon of 120 months, Gus's target
 # is exactly 120. He keeps his weight, and the trees see him.
 #
