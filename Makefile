@@ -29,7 +29,7 @@ student: $(READY)  ## Write the notebooks, with no solutions, to _build/student
 
 test: lint  ## Lint, types, unit tests, the strict build and site checks, then nbval
 	$(BIN)/python -m pytest
-	$(BIN)/python -m pytest --nbval --nbval-current-env -W default notebooks/*.ipynb
+	$(BIN)/python -m pytest --nbval --nbval-current-env -W default notebooks/*.ipynb book/*.ipynb
 
 lint: $(READY)
 	$(BIN)/ruff check

@@ -2,7 +2,7 @@ title: Survival Analysis with Tree Ensembles
 author: the rtif contributors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, "notebooks/*.py"]
+exclude_patterns: [".*", _build, "notebooks/*.py", "book/*.py"]
 
 # Notebooks are stored executed and checked by nbval. Jupyter Book's own cache would
 # not notice a change to the package.

@@ -34,10 +34,15 @@ parts:
       - file: notebooks/19_missing_data
   - caption: Reference
     chapters:
+      - file: book/findings
       - file: book/setup
+      - file: book/instructors
       - file: book/data
-      - file: book/commands
+      - file: book/departures
       - file: book/performance
+      - file: book/commands
+      - file: book/files
+      - file: book/scale
       - file: book/api/index
         sections:
           - file: book/api/forests
@@ -47,4 +52,7 @@ parts:
           - file: book/api/elsa
           - file: book/api/primer
           - file: book/api/datasets
+          - file: book/api/teaching
+      - file: book/notation
+      - file: book/glossary
       - file: book/bibliography

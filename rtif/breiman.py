@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
+from sklearn.utils import column_or_1d
 
 from rtif.base import BaseForest, count_threads
 from rtif.outcome import check_labels, check_numbers, check_same_rows
@@ -43,6 +44,7 @@ class RegressionForest(RegressorMixin, _BootstrapForest):
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Grow the forest on one number a row."""
+        y = _as_one_column(y)
         targets = np.array(check_numbers(y, "y"))
         check_same_rows(X=X, y=y)
         self._forget()
@@ -67,6 +69,7 @@ class ClassificationForest(ClassifierMixin, _BootstrapForest):
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Grow the forest on one label a row."""
+        y = _as_one_column(y)
         labels, classes = check_labels(y, "y")
         check_same_rows(X=X, y=y)
         self._forget()
@@ -85,6 +88,13 @@ class ClassificationForest(ClassifierMixin, _BootstrapForest):
         """Give the likeliest class."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+
+def _as_one_column(y: Any) -> Any:
+    """Take a column vector with a warning, and refuse None, as scikit-learn does."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        return y.iloc[:, 0]
+    return y if isinstance(y, pd.Series | pd.Categorical | list) else column_or_1d(y, warn=True)
 
 
 def engine_classes(n_classes: int) -> int:

@@ -115,7 +115,9 @@ def compare(
     quick: Annotated[bool, Option("--quick", help="Fewer trees and folds.")] = False,
     slow: Annotated[bool, Option("--slow", help="Add scikit-survival's forest.")] = False,
     decimal: Annotated[str | None, Option(metavar=". or ,", help="If it is in doubt.")] = None,
-    encoding: Annotated[str, Option(help="Of a text file.")] = "utf-8",
+    encoding: Annotated[
+        str | None, Option(help="Of a text file, if not UTF-8; or of an old Stata or SPSS file.")
+    ] = None,
     sheet: Annotated[str | None, Option(help="Of a workbook with several tables.")] = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
@@ -123,7 +125,7 @@ def compare(
 ) -> None:
     """Compare every model on your own table."""
     from rtif.comparison import describe_cohort
-    from rtif.files.cohort import find_column
+    from rtif.files.table import find_column
 
     data = rtif.files.read_cohort(
         file,

@@ -20,6 +20,7 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE_TEXT = (
     r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}"
     rf"|\d{{0,2}}[- ]?{_MONTH}[- ]?(?:\d\d?,? )?(?:\d\d){{1,2}})(?:[ T]\d.*)?"
+    r"|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\d{4} ?[mqw]\d\d?"  # 08:30; Stata's 2020m1
 )
 # Such as "12%", "$1,200" or "70 kg".
 _NUMBER_WITH_UNIT = r"[^\w\s]{0,2} ?\d[\d., ]*(?:[^\w\s]|[^\W\d]{1,6}(?:/\w+)?)?"
@@ -47,18 +48,24 @@ class FeatureEncoding:
         The levels of each category, by its column's name. Other columns are numbers.
     blank : set
         The columns that had no value at all. No tree can use them.
+    owner : str
+        What messages call the model.
     """
 
     names: list[Hashable]
     levels: dict[Hashable, pd.Index]
     blank: set[Hashable]
+    owner: str
 
     @classmethod
-    def learn(cls, X: Any) -> "FeatureEncoding":
+    def learn(cls, X: Any, owner: str = "the model") -> "FeatureEncoding":
         """Decide which columns are numbers and which are categories."""
         table = as_table(X)
-        if len(table) == 0 or table.shape[1] == 0:
-            raise ValueError(f"X needs at least one row and one column; it has {table.shape}.")
+        if table.empty:  # here and below, in the words that scikit-learn's checks expect
+            lacking = "feature" if len(table) else "sample"
+            raise ValueError(
+                f"X has 0 {lacking}(s) (shape={table.shape}) while a minimum of 1 is required."
+            )
         is_blank = table.isna().to_numpy().all(axis=0)
         levels = {}
         for (name, dtype), blank in zip(table.dtypes.items(), is_blank, strict=True):
@@ -68,7 +75,7 @@ class FeatureEncoding:
                 levels[name] = found
             elif _PERSON_ID.fullmatch(str(name)) or _OTHER_ID.fullmatch(str(name)):
                 _refuse_numbered_rows(table[name])
-        return cls(list(table.columns), levels, set(table.columns[is_blank]))
+        return cls(list(table.columns), levels, set(table.columns[is_blank]), owner)
 
     @property
     def is_category(self) -> np.ndarray:
@@ -110,7 +117,7 @@ class FeatureEncoding:
             return table[self.names]
         if table.shape[1] != len(self.names):
             raise ValueError(
-                f"X has {table.shape[1]} features, but the model is expecting "
+                f"X has {table.shape[1]} features, but {self.owner} is expecting "
                 f"{len(self.names)} features as input: {listing(self.names)}."
             )
         return table.set_axis(self.names, axis=1)
@@ -234,9 +241,9 @@ def _refuse_other_types(column: pd.Series) -> None:
     kind = infer_dtype(column.cat.categories if is_categorical else column)
     if kind in _DATE_KINDS:
         raise _dates_error(column)
-    if kind == "complex" or (
-        kind.startswith("mixed") and not all(isinstance(value, Hashable) for value in column)
-    ):
+    if kind == "complex":
+        raise ValueError(f"Complex data not supported: column {column.name!r} must be real.")
+    if kind.startswith("mixed") and not all(isinstance(value, Hashable) for value in column):
         raise ValueError(f"Column {column.name!r} must hold real numbers or labels, one a cell.")
 
 

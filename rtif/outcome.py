@@ -1,5 +1,6 @@
 """The one place where an outcome is checked and encoded."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -68,6 +69,8 @@ def check_outcome(y: Any, *, needs_event: bool = True) -> Outcome:
     needs_event : bool
         Whether to refuse an outcome in which everyone is censored.
     """
+    if y is None:
+        raise ValueError("A survival model requires y to be passed, but the target y is None.")
     if isinstance(y, np.ndarray) and y.dtype.names:
         is_pairs = len(y.dtype) == 2 and y.dtype[0].kind == "b"
         y = pd.DataFrame(y).set_axis(["event", "time"], axis=1) if is_pairs else pd.DataFrame(y)
@@ -148,15 +151,16 @@ def check_labels(values: ArrayLike, name: str) -> tuple[np.ndarray, pd.Index]:
     numbers, classes = pd.factorize(column, sort=True)
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise ValueError(
-            f"{name!r} must have from 2 to {MAX_CLASSES} levels, but has {len(classes):,}: "
-            f"{listing(classes)}."
+            f"{name!r} must have from 2 to {MAX_CLASSES} levels, but has {len(classes):,} class"
+            f"{'' if len(classes) == 1 else 'es'}: {listing(classes)}."
+            + (" Group it first, if it is continuous." if len(classes) > 1 else "")
         )
     return numbers, pd.Index(list(classes))
 
 
 def check_same_rows(**tables: Any) -> None:
     """Refuse tables or columns whose rows could be paired only by luck."""
-    lengths = {name: t.shape[0] if hasattr(t, "shape") else len(t) for name, t in tables.items()}
+    lengths = {name: _length(table) for name, table in tables.items()}
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
         raise ValueError(f"The lengths differ: {found}. Select the same rows from each.")
@@ -173,6 +177,12 @@ def check_same_rows(**tables: Any) -> None:
                     f"have {listing([one])} and {listing([other])}. Align them with "
                     f"{name}.loc[{first_name}.index] or, if the order is right, reset both indexes."
                 )
+
+
+def _length(table: Any) -> int:
+    if hasattr(table, "shape"):
+        return table.shape[0]
+    return len(table if isinstance(table, Sized) else np.asarray(table))
 
 
 def as_floats(column: pd.Series) -> pd.Series:

@@ -122,3 +122,25 @@ def test_with_a_few_discrete_features_each_cell_gets_its_own_risk(seed):
     y = pd.DataFrame({"time": np.minimum(onset, leaves), "event": onset < leaves})
     risk = 1 - ConditionalImputationForest(100, random_state=0).fit(X, y).predict_survival(X, [100])
     assert_allclose(risk[:, 0], -np.expm1(-100 * rate), rtol=0.25)
+
+
+def test_blocks_of_rows_change_nothing(cohort, monkeypatch):
+    X, y = cohort
+    whole = ConditionalImputationForest(5, random_state=0).fit(X, y).predict(X)
+    monkeypatch.setattr("rtif.design._BLOCK_CELLS", 500)
+    assert_allclose(
+        ConditionalImputationForest(5, random_state=0).fit(X, y).predict(X), whole, 1e-6
+    )
+
+
+@pytest.mark.parametrize("shared", [0, 1], ids=["independent", "correlated"])
+def test_a_wide_guide_is_about_as_good_as_the_exact_one(shared, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 150)) + shared * np.repeat(rng.normal(size=(4000, 15)), 10, axis=1)
+    onset = rng.exponential(400 * np.exp(-0.5 * X[:, ::30].sum(axis=1)))
+    y, scores = pd.DataFrame({"time": np.minimum(onset, 100), "event": onset < 100}), []
+    for most in (500, 100):
+        monkeypatch.setattr("rtif.guide._MAX_JOINT", most)
+        forest = ConditionalImputationForest(20, random_state=0).fit(X[:1000], y[:1000])
+        scores.append(forest.score(X[1000:], y[1000:]))
+    assert scores[0] != scores[1] > scores[0] - 0.01 > 0.7

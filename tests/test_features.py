@@ -67,6 +67,8 @@ def test_an_unseen_level_is_missing_with_a_warning():
         (pd.date_range("2020", periods=3).date, "'x' holds dates"),
         (pd.to_timedelta([1, 2], "D"), "'x' holds dates"),
         (["2020-01-31", "2020-02-01", "2020-02-01"], "'x' holds dates"),
+        (["08:30", "9:15:00"], "'x' holds dates"),
+        (["2020m1", "2020q3"], "'x' holds dates"),
         (["31/01/2020", "1/2/2020"], "'x' holds dates"),
         ([f"P{i}" for i in range(50)], "'x' looks like an identifier"),
         (pd.Categorical(range(50)), "'x' looks like an identifier"),
@@ -77,7 +79,7 @@ def test_an_unseen_level_is_missing_with_a_warning():
         (["3 Jan 2020", "Feb 4, 2020", "05mar2020", "unknown"], "'x' holds dates"),
         ([f"{i % 20}%" for i in range(60)], "'x' holds numbers, but also '0%'"),
         ([f"{i % 20}.5 kg" for i in range(60)], "'x' holds numbers"),
-        ([1j, 2j], "real numbers or labels"),
+        ([1j, 2j], "Complex data"),
         ([[1], [2]], "real numbers or labels"),
     ],
 )
@@ -122,7 +124,7 @@ def test_encoding_leaves_the_table_alone():
     ("X", "message"),
     [
         (np.ones(3), "Reshape your data"),
-        (np.ones((3, 0)), "at least one row and one column"),
+        (np.ones((3, 0)), "0 feature"),
         (sparse.eye(3), "sparse"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "more than one column named 'a'"),
     ],

@@ -53,6 +53,10 @@ class LargeLeafForest(RandomTargetImputationForest):
         return super().fit(X, y)
 
 
+class DistantLargeLeafForest(LargeLeafForest, DistantBoundForest):
+    """RTIF with both changes."""
+
+
 class GuideAlone(ConditionalImputationForest):
     """The conditional forest's smooth Cox model, with no trees."""
 
@@ -68,5 +72,6 @@ def control_models() -> dict[str, Model]:
         "IPC with a horizon": Model(HorizonIPCForest(N_TREES)),
         "RTIF, distant bound": Model(DistantBoundForest(N_TREES)),
         "RTIF, large leaves": Model(LargeLeafForest(N_TREES)),
+        "RTIF, both changes": Model(DistantLargeLeafForest(N_TREES)),
         "Guide alone": Model(GuideAlone(1)),
     }

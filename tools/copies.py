@@ -35,7 +35,7 @@ def make_copies(source: Path, solutions: bool) -> dict[str, str]:
             cell.id = f"cell-{number}"
         files[name] = nbformat.writes(notebook) + "\n"
     for path in sorted((source / "book" / "results").iterdir()):
-        if not path.name.startswith("bench"):
+        if not path.name.startswith("bench_"):
             files[f"results/{path.name}"] = path.read_text("utf-8")
     return files
 

@@ -13,7 +13,6 @@ from rtif import RegressionForest
 from rtif.storage import write_text
 from tools.stored import ROOT
 
-NOTEBOOKS = ROOT / "notebooks"
 
 
 def refresh(script: Path) -> None:
@@ -37,9 +36,14 @@ def refresh(script: Path) -> None:
     write_text(script.with_suffix(".ipynb"), nbformat.writes(notebook) + "\n")
 
 
-def refresh_all(folder: Path, prefixes: tuple[str, ...] = ("",)) -> None:
-    """Refresh the notebooks in `folder` whose names start with one of `prefixes`."""
-    scripts = [path for path in sorted(folder.glob("*.py")) if path.name.startswith(prefixes)]
+def scripts_in(source: Path) -> list[Path]:
+    """Give the chapters, and then the reference pages that compute something."""
+    return [path for name in ("notebooks", "book") for path in sorted(source.glob(f"{name}/*.py"))]
+
+
+def refresh_all(source: Path, prefixes: tuple[str, ...] = ("",)) -> None:
+    """Refresh the notebooks whose names start with one of `prefixes`."""
+    scripts = [path for path in scripts_in(source) if path.name.startswith(prefixes)]
     if not scripts:
         sys.exit(f"No notebook's name starts with {' or '.join(prefixes)}.")
     # Compile the engine here, so that no notebook stores the message about it.
@@ -54,4 +58,4 @@ if __name__ == "__main__":
     # These notebooks are committed, so they must never see a real download.
     for setting in ("RTIF_ELSA", "RTIF_CODEBOOK", "RTIF_UNDATED"):
         os.environ.pop(setting, None)
-    refresh_all(NOTEBOOKS, tuple(sys.argv[1:]) or ("",))
+    refresh_all(ROOT, tuple(sys.argv[1:]) or ("",))

@@ -39,5 +39,5 @@ if __name__ == "__main__":
         os.environ["RTIF_CODEBOOK"] = str(arguments.codebook.expanduser().resolve())
     source, chapters = copy_sources(OUT)
     print("The Results chapter runs the study, which takes as long as `rtif study` does.")
-    notebooks.refresh_all(source / "notebooks", chapters)
+    notebooks.refresh_all(source, chapters)
     site.build(source, OUT)

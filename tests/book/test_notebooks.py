@@ -6,7 +6,7 @@ from rtif.elsa.simulation.files import synthetic_tables, write_data_file
 from tools import notebooks, private_book
 from tools.stored import ROOT
 
-SCRIPTS = sorted(notebooks.NOTEBOOKS.glob("*.py"))
+SCRIPTS = notebooks.scripts_in(ROOT)
 each_chapter = pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 
 
@@ -16,9 +16,9 @@ def stored(script):
 
 def test_every_notebook_has_a_twin_and_is_in_the_book():
     assert SCRIPTS
-    assert [p.stem for p in sorted(notebooks.NOTEBOOKS.glob("*.ipynb"))] == [
-        p.stem for p in SCRIPTS
-    ]
+    assert {*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("book/*.ipynb")} == {
+        script.with_suffix(".ipynb") for script in SCRIPTS
+    }
     contents = (ROOT / "_toc.yml").read_text()
     assert not [script.stem for script in SCRIPTS if script.stem not in contents]
 
@@ -49,7 +49,7 @@ def test_figures_have_captions_and_alt_text(script):
             assert cell.metadata.mystnb.image.alt
 
 
-@each_chapter
+@pytest.mark.parametrize("script", sorted(ROOT.glob("notebooks/*.py")), ids=lambda path: path.stem)
 def test_every_exercise_has_a_solution(script):
     text = script.read_text("utf-8")
     assert text.count("{exercise}") == text.count("{solution-start}") >= 3
@@ -69,7 +69,7 @@ def test_a_private_copy_reads_the_download_and_shows_no_ones_row(tmp_path, monke
     monkeypatch.setenv("RTIF_ELSA", str(tmp_path / "download"))
     source, chapters = private_book.copy_sources(tmp_path)
     assert [name[:2] for name in chapters] == ["04", "05", "09"]
-    notebooks.refresh_all(source / "notebooks", chapters[:1])
+    notebooks.refresh_all(source, chapters[:1])
 
     cells = stored(source / "notebooks" / chapters[0])
     shown = str(

@@ -51,3 +51,13 @@ def test_the_opening_example_runs(name):
     [code] = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
     exec(code, names := {})
     assert 0.05 < names["ten_year_risk"].mean() < 0.2
+
+
+def test_the_model_in_the_contributors_guide_works(cohort):
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.DOTALL)
+    exec(code, names := {})
+    assert rtif.nested_cv(names["MidpointForest"](10), *cohort, outer_folds=2).mean > 0.6
+
+
+def test_the_citation_names_this_version():
+    assert f"version: {rtif.__version__}\n" in (ROOT / "CITATION.cff").read_text()

@@ -1,6 +1,11 @@
+import os
+import signal
+from itertools import count
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.tree import DecisionTreeRegressor
 
 from rtif.trees import bootstrap_counts, grow_forest, try_settings
 
@@ -107,3 +112,39 @@ def test_the_bootstrap_draws_every_row_alike():
     assert (counts.sum(axis=1) == 7).all()
     assert_allclose(counts.mean(axis=0), 1, atol=0.05)
     assert_allclose((counts == 0).mean(), (6 / 7) ** 7, atol=0.01)
+
+
+def test_shared_ranks_cost_no_accuracy():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(60_000, 3))  # ten training values to a rank
+    truth = np.sin(3 * X[:, 0]) + 4 * (X[:, 1] > 15) + np.log(X[:, 2])  # with a step in a thin tail
+    y = truth + rng.normal(size=len(X))
+    train, new = slice(40_000), slice(40_000, None)
+    counts = [bootstrap_counts(40_000, rng) for _ in range(5)]
+    exact = DecisionTreeRegressor(min_samples_leaf=20, random_state=0)
+    theirs = np.mean([exact.fit(X[train], y[train], c).predict(X[new]) for c in counts], axis=0)
+    draws, settings = iter(counts), {"n_trees": 5, "max_features": 3, "min_leaf": 20, "seed": 0}
+    forest, _ = grow_forest(
+        X[train].T.copy(), np.zeros(3, bool), lambda _: (next(draws), y[train]), **settings
+    )
+    errors = [np.mean((p - truth[new]) ** 2) for p in (forest.predict(X[new].T.copy()), theirs)]
+    assert errors[0] < 1.03 * errors[1]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+@pytest.mark.parametrize("n_threads", [1, 2])
+def test_ctrl_c_stops_the_growing(n_threads):
+    numbers = count()
+
+    def draw(rng):
+        if next(numbers) == 200:
+            os.kill(os.getpid(), signal.SIGINT)
+        return bootstrap(rng)
+
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            grow(draw, n_trees=200_000, n_threads=n_threads)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert next(numbers) < 20_000

@@ -1,27 +1,26 @@
-"""The commands, as a user runs them, and the study against scikit-learn's trees."""
+"""Starting, stopping, and the commands as a user runs them."""
 
+import os
+import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
+from functools import partial
+from math import nan
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.tree import DecisionTreeRegressor
 
-from rtif import PAPER_GRID, elsa
-from rtif.elsa.reading import FORMATS
 from rtif.elsa.simulation.files import synthetic_tables, write_data_file
-from rtif.evaluation import NestedPlan
-from rtif.experiment import paper_models
-from rtif.outcome import check_outcome
-from tools.bench.comparison import Comparison
-from tools.bench.timing import stopwatch
-from tools.bench.workloads import make_workload
+from tools.bench.comparison import LIMIT, Comparison, alone
+from tools.bench.fresh_process import run_fresh
+from tools.bench.timing import best_times, seconds
+from tools.bench.workloads import SURVEY, Shape
 
+_RTIF = [sys.executable, "-m", "rtif.cli"]
 _COMMAND = """
 import atexit
 from rtif.cli import main
@@ -31,90 +30,89 @@ main()
 """
 
 
-class OnScikitLearnTrees(BaseEstimator):
-    """One of the paper's forests, with the same draws, on scikit-learn's trees."""
+def starting() -> Iterator[Comparison]:
+    """Time what comes before any work."""
+    [took] = best_times(
+        partial(subprocess.run, [*_RTIF, "--help"], capture_output=True, check=True)
+    )
+    yield Comparison("rtif --help", "", LIMIT, "s", took, 0.5)
+    with TemporaryDirectory() as empty:
+        took = run_fresh("rtif", os.environ | {"NUMBA_CACHE_DIR": empty})["fit"]
+    yield Comparison("First fit ever, which compiles", str(SURVEY), LIMIT, "s", took, 15)
 
-    def __init__(self, forest: Any, max_features: int = 7, min_samples_leaf: int = 5) -> None:
-        self.forest, self.max_features = forest, max_features
-        self.min_samples_leaf = min_samples_leaf
-
-    def fit(self, X: pd.DataFrame, y: pd.DataFrame) -> Self:
-        """Grow the trees."""
-        draw, rng = self.forest.make_draw(check_outcome(y)), np.random.default_rng(0)
-        values, self.trees_ = X.to_numpy(np.float32), []
-        for _ in range(self.forest.n_estimators):
-            counts, targets = draw(rng)
-            tree = DecisionTreeRegressor(
-                max_features=self.max_features, min_samples_leaf=self.min_samples_leaf
-            )
-            drawn = counts > 0
-            self.trees_.append(tree.fit(values[drawn], targets[drawn], sample_weight=counts[drawn]))
-        return self
-
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
-        """Average them."""
-        values = X.to_numpy(np.float32)
-        return np.mean([tree.predict(values) for tree in self.trees_], axis=0)
+    peer, runs = "scikit-learn", []
+    for _ in range(5):
+        runs.append(pd.DataFrame({name: run_fresh(name) for name in ("rtif", peer)}))
+    best = pd.concat(runs).groupby(level=0).min()
+    yield Comparison("Import a forest, and pandas", "", peer, "s", *best.loc["import"])
+    yield Comparison("First fit in a process", str(SURVEY), peer, "s", *best.loc["fit"])
+    ours, theirs = best.loc["megabytes"]
+    yield Comparison("Memory of that process", str(SURVEY), peer, "MB", ours, theirs)
 
 
-def study_slice() -> Iterator[Comparison]:
-    """Time one outer fold of one disease, for both forests, with 50 trees: 122 fits."""
-    X, y = elsa.harmonize(elsa.synthetic_download()).cohorts["diabetes"]
-
-    def seconds(estimator: Any) -> float:
-        plan = NestedPlan.make(estimator, X, y, PAPER_GRID, 10, 5, "half", 0)
-        return stopwatch(lambda: plan.run_fold(0))()
-
-    forests = [model.estimator for model in paper_models(50).values()]
-    ours, theirs = np.sum([(seconds(f), seconds(OnScikitLearnTrees(f))) for f in forests], axis=0)
-    data = "synthetic diabetes, 50 trees"
-    yield Comparison("One outer fold of the study", data, "scikit-learn trees", "s", ours, theirs)
+def biobank() -> Iterator[Comparison]:
+    """Fit the conditional forest at its defaults, and so with one thread for the trees."""
+    found, data = run_fresh("biobank"), "500,000 × 50, continuous"
+    yield Comparison("Fit conditional forest", data, LIMIT, "s", found["fit"], 300)
+    yield Comparison("Memory of that process", data, LIMIT, "MB", found["megabytes"], 4000)
+    yield Comparison("Longest wait for Ctrl-C", data, LIMIT, "s", found["pause"], 2)
 
 
 def harmonizing() -> Iterator[Comparison]:
-    """Harmonize a download with 3,000 unused columns in every file, in each format."""
+    """Harmonize a download with 3,000 unused columns in every file."""
     tables, _ = synthetic_tables(dates=True, seed=0)
     codes = np.random.default_rng(0).choice(np.array([-1, -1, -1, 1, 2], np.int8), (13_000, 3_000))
-    for suffix in FORMATS:
+    for suffix in ("dta", "sav", "tab"):
         with TemporaryDirectory() as folder:
             for stem, table in tables.items():
                 unused = pd.DataFrame(codes[: len(table)], table.index).add_prefix("unused")
                 write_data_file(unused.join(table), Path(folder, f"{stem}.{suffix}"))
-            seconds, megabytes = _run("harmonize", folder, "--out", f"{folder}/out")
+            took, megabytes = _run("harmonize", folder, "--out", f"{folder}/out")
         data = f"3,000 unused columns, .{suffix}"
-        yield Comparison("rtif harmonize", data, "limit", "s", seconds, 30, 1)
-        yield Comparison("rtif harmonize", data, "limit", "MB", megabytes, 1000, 1)
+        yield Comparison("rtif harmonize", data, LIMIT, "s", took, 30)
+        yield Comparison("rtif harmonize", data, LIMIT, "MB", megabytes, 1000)
 
 
 def whole_commands() -> Iterator[Comparison]:
-    """Time the quick study and both kinds of comparison, on every core."""
-    X, y, _ = make_workload(6_500, "survey")
+    """Time the other commands, on every core."""
     with TemporaryDirectory() as folder:
-        seconds, _ = _run("study", "--quick", "--out", f"{folder}/study")
-        yield Comparison("rtif study --quick", "synthetic download", "limit", "s", seconds, 60, 1)
-        pd.DataFrame(X).add_prefix("x").rename(columns={"x0": "age"}).join(y).to_csv(
-            f"{folder}/a.csv", index=False
-        )
-        compare = [
-            "compare",
-            f"{folder}/a.csv",
-            "--time",
-            "time",
-            "--event",
-            "event",
-            "--upper",
-            "upper",
-        ]
-        for options, limit in [([], 60), (["--quick"], 15)]:
-            seconds, _ = _run(*compare, *options, "--out", f"{folder}/{limit}")
-            work = " ".join(["rtif compare", *options])
-            yield Comparison(work, "6,500 × 44, survey", "limit", "s", seconds, limit, 1)
+        yield alone("rtif simulate", "", _run("simulate", "--out", f"{folder}/download")[0])
+        study = ["study", f"{folder}/download", "--out", f"{folder}/study"]
+        data = "synthetic ELSA"
+        yield Comparison("rtif study --quick", data, LIMIT, "s", _run(*study, "--quick")[0], 60)
+        yield Comparison("Ctrl-C in rtif study", data, LIMIT, "s", _time_to_stop(*study), 2)
+
+        for shape, options, limit in [
+            (SURVEY, [], 60),
+            (SURVEY, ["--quick"], 15),
+            (Shape(500, 5, "continuous", 0.6), ["--quick"], nan),
+            (Shape(50_000, 20, "gaps"), ["--quick"], nan),
+        ]:
+            X, y, _ = shape.simulate()
+            X.join(y).to_csv(path := f"{folder}/cohort.csv", index=False)
+            columns = ["--time", "time", "--event", "event", "--upper", "upper"]
+            took, _ = _run("compare", path, *columns, *options, "--out", f"{folder}/{shape}{limit}")
+            yield Comparison(
+                " ".join(["rtif compare", *options]), str(shape), LIMIT, "s", took, limit
+            )
+
+
+def _time_to_stop(*arguments: str) -> float:
+    """Signal the command and its workers in mid-run, as a terminal does, and time its exit."""
+    with subprocess.Popen(
+        [*_RTIF, *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),  # if we ignore it
+    ) as process:
+        time.sleep(12)
+        os.killpg(process.pid, signal.SIGINT)
+        return seconds(process.wait)
 
 
 def _run(*arguments: str) -> tuple[float, float]:
     """Give a command's seconds from start to exit, and its own process's peak megabytes."""
     command, runs = [sys.executable, "-c", _COMMAND, *arguments], []
-    seconds = stopwatch(
-        lambda: runs.append(subprocess.run(command, capture_output=True, check=True))
-    )()
-    return seconds, float(runs[0].stdout.split()[-1])
+    took = seconds(lambda: runs.append(subprocess.run(command, capture_output=True, check=True)))
+    return took, float(runs[0].stdout.split()[-1])

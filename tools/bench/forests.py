@@ -1,117 +1,94 @@
-"""The engine against scikit-learn and ranger: 100 trees, mtry 7, leaf 5."""
+"""Fitting and predicting, against ranger and scikit-learn."""
 
+import math
 import pickle
-import subprocess
-import sys
 from collections.abc import Iterator
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.metrics import mean_squared_error
 
 from rtif import RandomTargetImputationForest, RegressionForest
 from tools.bench.comparison import Comparison
-from tools.bench.r_peers import has_r_package, run_r
-from tools.bench.timing import best_of, stopwatch
-from tools.bench.workloads import Workload, make_workload
+from tools.bench.r_peers import r_version, run_r
+from tools.bench.timing import best_times, seconds
+from tools.bench.workloads import CONTINUOUS, SURVEY, Shape
 
-SETTINGS: dict[str, Any] = {"max_features": 7, "min_samples_leaf": 5, "random_state": 0}
+# With the number of trees. The peers are too slow to grow many on the large ones.
+OTHER_SHAPES = {
+    Shape(500, 5, "continuous", 0.6): 500,
+    Shape(2_000, 2_000, "genotypes"): 100,
+    Shape(20_000, 30, "gaps"): 30,
+    Shape(20_000, 20, "categories"): 30,
+    Shape(50_000, 20, "survey", 0.005): 30,
+    Shape(65_000, 44, "continuous"): 20,
+    Shape(500_000, 50, "survey"): 10,
+}
 
 
-def against_scikit_learn(n_rows: int, kind: str, goal: float, rounds: int) -> Iterator[Comparison]:
-    """Compare fitting, predicting and size, and check that the forests are alike."""
-    (X, y, target), test = make_workload(n_rows, kind), make_workload(20_000, kind, seed=1)
-    ours, theirs = RegressionForest(100, **SETTINGS), RandomForestRegressor(100, **SETTINGS)
-    survival = RandomTargetImputationForest(100, **SETTINGS)
-    table = pd.DataFrame(X).add_prefix("x")
-    fit = best_of(
-        rounds,
-        {
-            "ours": stopwatch(lambda: ours.fit(X, target)),
-            "rtif": stopwatch(lambda: survival.fit(table, y)),
-            "theirs": stopwatch(lambda: theirs.fit(X, target)),
-        },
+def race(shape: Shape, n_trees: int, rounds: int) -> dict[str, dict[str, float]]:
+    """Give each library's best times, and the size and error of its forest."""
+    train, new = shape.simulate(), shape.new_people(min(20_000, 4_000_000 // shape.n_columns))
+    mtry, one = math.ceil(math.sqrt(shape.n_columns)), new.X[:1]
+    settings: dict[str, Any] = {"max_features": mtry, "min_samples_leaf": 5, "random_state": 0}
+
+    def in_python(forest: Any) -> dict[str, float]:
+        found = {"fit": seconds(lambda: forest.fit(train.X, train.target))}
+        found["many"] = min(seconds(lambda: forest.predict(new.X)) for _ in range(2))
+        found["one"] = min(seconds(lambda: forest.predict(one)) for _ in range(3))
+        found["error"] = np.mean((forest.predict(new.X) - new.target) ** 2)
+        found["size"] = len(pickle.dumps(forest)) / 1e6
+        if isinstance(forest, RegressionForest):
+            return found | {"leaves": forest.forest_.n_leaves}
+        return found | {"leaves": sum(tree.get_n_leaves() for tree in forest.estimators_)}
+
+    def ranger() -> dict[str, float]:
+        data = {"X": train.X, "target": train.target, "new_X": new.X, "new_target": new.target}
+        is_category = train.X.dtypes == "category"
+        return run_r("ranger", **data, is_category=is_category, trees=n_trees, mtry=mtry)
+
+    contestants = {
+        "rtif": lambda: in_python(RegressionForest(n_trees, **settings)),
+        "scikit-learn": lambda: in_python(RandomForestRegressor(n_trees, **settings)),
+    } | ({"ranger": ranger} if r_version("ranger") else {})
+    runs = [{name: run() for name, run in contestants.items()} for _ in range(rounds)]
+    return {
+        name: {figure: min(run[name][figure] for run in runs) for figure in runs[0][name]}
+        for name in contestants
+    }
+
+
+def _rows(shape: Shape, n_trees: int, rounds: int, is_headline: bool) -> Iterator[Comparison]:
+    """Compare with the faster peer at each job; for the headline's fit, with both."""
+    peers = race(shape, n_trees, rounds)
+    ours, data = peers.pop("rtif"), str(shape)
+    fastest = {job: min(peers, key=lambda p: peers[p][job]) for job in ("fit", "many", "one")}
+    for peer in peers if is_headline else [fastest["fit"]]:
+        theirs = peers[peer]
+        likeness = ", ".join(f"{x} {ours[x] / theirs[x] - 1:+.1%}" for x in ("leaves", "error"))
+        goal = 10 if is_headline else 1
+        yield Comparison("Fit", data, peer, "s", ours["fit"], theirs["fit"], goal, likeness)
+    for job, work in {"many": "Predict many", "one": "Predict one"}.items():
+        peer, goal = fastest[job], 3 if is_headline else 1
+        yield Comparison(work, data, peer, "s", ours[job], peers[peer][job], goal)
+    if shape == SURVEY:
+        sizes = ours["size"], peers["scikit-learn"]["size"]
+        yield Comparison("Size of the model", data, "scikit-learn", "MB", *sizes, 3)
+
+
+def at_the_papers_size() -> Iterator[Comparison]:
+    """Race 100 trees; then time RTIF's own draw, and a second thread."""
+    for shape in (SURVEY, CONTINUOUS):
+        yield from _rows(shape, 100, rounds=5, is_headline=True)
+    X, y, _ = SURVEY.simulate()
+    one, two = (RandomTargetImputationForest(max_features=7, n_jobs=n) for n in (1, 2))
+    times = best_times(lambda: two.fit(X, y), lambda: one.fit(X, y))
+    yield Comparison(
+        "RTIF, 500 trees, 2 threads", str(SURVEY), "1 thread", "s", times[0], times[1], 1.8
     )
-    predict = best_of(
-        3,
-        {
-            "ours": stopwatch(lambda: ours.predict(test.X)),
-            "theirs": stopwatch(lambda: theirs.predict(test.X)),
-        },
-    )
-    their_leaves = sum(tree.get_n_leaves() for tree in theirs.estimators_)
-    likeness = _likeness(
-        ours, test, their_leaves, mean_squared_error(test.target, theirs.predict(test.X))
-    )
-    data, peer = f"{n_rows:,} × 44, {kind}", "scikit-learn"
-    yield Comparison("Fit", data, peer, "s", fit["ours"], fit["theirs"], goal, *likeness)
-    yield Comparison("Fit RTIF", data, peer, "s", fit["rtif"], fit["theirs"])
-    yield Comparison("Predict 20,000", data, peer, "s", predict["ours"], predict["theirs"])
-    our_size, their_size = (len(pickle.dumps(forest)) / 1e6 for forest in (ours, theirs))
-    yield Comparison("Fitted model", data, peer, "MB", our_size, their_size, 3)
 
 
-def against_ranger(kind: str) -> Iterator[Comparison]:
-    """Compare fitting, if R has ranger."""
-    if not has_r_package("ranger"):
-        return
-    train, test = make_workload(6_500, kind), make_workload(20_000, kind, seed=1)
-    ours, printed = RegressionForest(100, **SETTINGS), [""]
-    with TemporaryDirectory() as folder:
-        for name, (X, _, target) in {"train": train, "test": test}.items():
-            pd.DataFrame(np.column_stack([target, X])).to_csv(f"{folder}/{name}.csv", index=False)
-
-        def ranger() -> float:
-            printed[:] = run_r("ranger.R", folder)
-            return float(printed[0])
-
-        fit = best_of(
-            5, {"ours": stopwatch(lambda: ours.fit(train.X, train.target)), "theirs": ranger}
-        )
-    _, leaves, error, version = printed
-    likeness = _likeness(ours, test, float(leaves), float(error))
-    data, peer = f"6,500 × 44, {kind}", f"ranger {version}"
-    yield Comparison("Fit", data, peer, "s", fit["ours"], fit["theirs"], 5, *likeness)
-
-
-def two_threads(kind: str) -> Iterator[Comparison]:
-    """Compare two threads with one, on the default 500 trees."""
-    X, _, target = make_workload(6_500, kind)
-    one, two = (RegressionForest(n_jobs=n_jobs, **SETTINGS) for n_jobs in (1, 2))
-    fit = best_of(
-        7,
-        {
-            "one": stopwatch(lambda: one.fit(X, target)),
-            "two": stopwatch(lambda: two.fit(X, target)),
-        },
-    )
-    data = f"6,500 × 44, {kind}"
-    yield Comparison("Fit 500 trees, 2 threads", data, "1 thread", "s", fit["two"], fit["one"], 1.8)
-
-
-def in_a_fresh_process(kind: str) -> Iterator[Comparison]:
-    """Compare a first fit, with compiled code on disk, and a whole process's peak memory."""
-
-    def run(library: str, n_rows: int) -> list[float]:
-        command = [sys.executable, "-m", "tools.bench.fresh_process", library, str(n_rows), kind]
-        return [float(word) for word in subprocess.check_output(command).split()]
-
-    peer = "scikit-learn"
-    ours, theirs = (run(library, 6_500)[0] for library in ("rtif", peer))
-    yield Comparison("First fit in a process", f"6,500 × 44, {kind}", peer, "s", ours, theirs)
-    (_, our_peak, we_add), (_, their_peak, they_add) = (
-        run(name, 65_000) for name in ("rtif", peer)
-    )
-    data = f"65,000 × 44, {kind}"
-    yield Comparison("Memory that a fit adds", data, peer, "MB", we_add, they_add, 1)
-    yield Comparison("Memory of the whole process", data, peer, "MB", our_peak, their_peak, 1)
-
-
-def _likeness(
-    ours: RegressionForest, test: Workload, their_leaves: float, their_error: float
-) -> tuple[float, float]:
-    our_error = mean_squared_error(test.target, ours.predict(test.X))
-    return ours.forest_.n_leaves / their_leaves, our_error / their_error
+def on_other_shapes() -> Iterator[Comparison]:
+    """Race on tables that the engine was not tuned to."""
+    for shape, n_trees in OTHER_SHAPES.items():
+        yield from _rows(shape, n_trees, 2 if shape.n_rows <= 20_000 else 1, is_headline=False)

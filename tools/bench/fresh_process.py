@@ -1,10 +1,21 @@
-"""Fit one forest in a new process, and print the seconds, the peak megabytes, and those added."""
+"""Work that is measured in a process of its own. Name a job, and it prints its figures."""
 
+import json
+import signal
+import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from tools.bench.timing import stopwatch
-from tools.bench.workloads import make_workload
+from tools.bench.timing import seconds
+
+
+def run_fresh(job: str, environment: dict[str, str] | None = None) -> dict[str, float]:
+    """Run a job in a new process, and give its figures and its peak ``megabytes``."""
+    command = [sys.executable, "-m", __name__, job]
+    return json.loads(subprocess.check_output(command, env=environment))
 
 
 def peak_megabytes() -> float:
@@ -15,17 +26,41 @@ def peak_megabytes() -> float:
     )
 
 
-if __name__ == "__main__":
-    library, n_rows, kind = sys.argv[1:]
+def longest_pause(work: Callable[[], Any]) -> float:
+    """Do the work, and give the longest time for which Ctrl-C would have gone unheard."""
+    heard = [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+    try:
+        work()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return max(b - a for a, b in zip(heard, [*heard[1:], time.perf_counter()], strict=True))
+
+
+def _first_fit(library: str) -> dict[str, float]:
+    start = time.perf_counter()
+    from tools.bench.workloads import SURVEY  # which loads pandas, for both
+
     if library == "rtif":
         from rtif import RegressionForest as Forest
     else:
         from sklearn.ensemble import RandomForestRegressor as Forest  # type: ignore[no-redef]
+    importing, (X, _, target) = time.perf_counter() - start, SURVEY.simulate()
+    forest = Forest(100, max_features=7, min_samples_leaf=5)
+    return {"import": importing, "fit": seconds(lambda: forest.fit(X, target))}
 
-    X, _, target = make_workload(int(n_rows), kind)
-    forest = Forest(100, max_features=7, min_samples_leaf=5, random_state=0)
-    if int(n_rows) > 10_000:  # a run for memory: load the library's code first
-        forest.fit(X[:50], target[:50])
-    before = peak_megabytes()
-    seconds = stopwatch(lambda: forest.fit(X, target))()
-    print(seconds, peak_megabytes(), peak_megabytes() - before)
+
+def _biobank() -> dict[str, float]:
+    from rtif import ConditionalImputationForest
+    from tools.bench.workloads import Shape
+
+    X, y, _ = Shape(500_000, 50, "continuous").simulate()
+    start = time.perf_counter()
+    pause = longest_pause(lambda: ConditionalImputationForest().fit(X, y))
+    return {"fit": time.perf_counter() - start, "pause": pause}
+
+
+if __name__ == "__main__":
+    figures = _biobank() if sys.argv[1] == "biobank" else _first_fit(sys.argv[1])
+    print(json.dumps(figures | {"megabytes": peak_megabytes()}))

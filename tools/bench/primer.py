@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,13 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
-from rtif import MissForest, select_variables, treatment_effects
+from rtif import MissForest, propensity_weights, select_variables, treatment_effects
 from rtif.primer import ForestLearner, datasets
 from rtif.primer.inputs import Task
 from rtif.primer.learners import Fit
-from tools.bench.comparison import Comparison
-from tools.bench.r_peers import has_r_package, run_r
-from tools.bench.timing import best_of, stopwatch
+from tools.bench.comparison import LIMIT, Comparison, alone
+from tools.bench.r_peers import r_version, run_r
+from tools.bench.timing import best_times, seconds
 
 
 @dataclass(frozen=True)
@@ -61,70 +61,64 @@ class ScikitLearnLearner(ForestLearner):
         return fit, forest.oob_prediction_ if out_of_bag else np.zeros(0)
 
 
-def filling() -> Iterator[Comparison]:
-    """Time two rounds on 3,300 rows by 20 correlated columns, a tenth of them missing."""
+def filling(n_rows: int, n_columns: int, goals: tuple[float, float]) -> Iterator[Comparison]:
+    """Time two rounds on correlated columns, a tenth of them missing."""
     rng = np.random.default_rng(0)
-    full = rng.normal(size=(3300, 4)) @ rng.normal(size=(4, 20)) + rng.normal(size=(3300, 20))
+    full = rng.normal(size=(n_rows, 4)) @ rng.normal(size=(4, n_columns))
+    full += rng.normal(size=full.shape)
     full = (full + 0.3 * np.abs(full[:, ::-1])).round(1)
     gaps = rng.random(full.shape) < 0.1
     gappy = pd.DataFrame(np.where(gaps, np.nan, full)).add_prefix("x")
-    filled: dict[str, pd.DataFrame] = {}
 
-    def error(name: str) -> float:
-        return np.sqrt(np.mean((np.asarray(filled[name]) - full)[gaps] ** 2))
+    def fill(imputer: Any) -> tuple[float, float]:
+        filled = []
+        [took] = best_times(lambda: filled.append(np.asarray(imputer.fit_transform(gappy))))
+        return took, np.sqrt(np.mean((filled[0] - full)[gaps] ** 2))
 
-    ours = MissForest(100, 2, random_state=0, progress=False)
-    forest = RandomForestRegressor(100, max_features=4, min_samples_leaf=5, random_state=0)
-    seconds = (
-        best_of(3, {"ours": stopwatch(lambda: filled.update(ours=ours.fit_transform(gappy)))})[
-            "ours"
-        ]
-        / 2
-    )
+    def row(peer: str, their_seconds: float, their_error: float, goal: float) -> Comparison:
+        data, likeness = f"{n_rows:,} × {n_columns}", f"error {error / their_error - 1:+.1%}"
+        return Comparison("MissForest", data, peer, "s", took, their_seconds, goal, likeness)
+
+    took, error = fill(MissForest(100, 2, random_state=0, progress=False))
+    forest = RandomForestRegressor(100, max_features="sqrt", min_samples_leaf=5, random_state=0)
     with warnings.catch_warnings(action="ignore"):  # two rounds do not converge
-        imputer = IterativeImputer(forest, max_iter=2)
-        theirs = stopwatch(lambda: filled.update(theirs=imputer.fit_transform(gappy)))() / 2
-    row = Comparison(
-        "MissForest, a round", "3,300 × 20", "IterativeImputer", "s", seconds, theirs, 8
-    )
-    yield row._replace(error_ratio=error("ours") / error("theirs"))
-    if has_r_package("missForest"):
-        with TemporaryDirectory() as folder:
-            gappy.to_csv(f"{folder}/gappy.csv", index=False)
-            their_seconds, version = run_r("missforest.R", folder)
-            filled["R"] = pd.read_csv(f"{folder}/filled.csv")
-        ratio = error("ours") / error("R")
-        yield row._replace(
-            peer=f"missForest {version}", theirs=float(their_seconds), goal=5, error_ratio=ratio
-        )
+        theirs = fill(IterativeImputer(forest, max_iter=2))
+    yield row("IterativeImputer", *theirs, goals[0])
+    if r_version("missForest"):
+        found = run_r("missForest", gappy=gappy, full=full)
+        yield row("R missForest", found["seconds"], found["error"], goals[1])
 
 
 def refitting(n_rows: int) -> Iterator[Comparison]:
-    """Time selection and the bootstrap, with forests of 50 trees."""
+    """Time selection, effects and weights, with forests of 50 trees."""
     (X, y), (study, _) = datasets.simulate_signals(n_rows), datasets.simulate_study(n_rows)
     bootstrap = partial(treatment_effects, *study, method="single", n_bootstrap=20)
+    goal = 8 if n_rows > 1000 else 1
     jobs = {
-        ("Forest selection", 14): partial(select_variables, X, y),
-        ("Bootstrap, 20 refits", 8): bootstrap,
+        ("Forest selection", 14, goal): partial(select_variables, X, y),
+        ("Effects, 20 refits", 8, goal): bootstrap,
+        ("Propensity weights", 8, 1): partial(propensity_weights, study.X, study.treatment == "A"),
     }
-    for (work, width), job in jobs.items():
-        ours, theirs = (
-            stopwatch(partial(job, model=kind(50), progress=False))
-            for kind in (ForestLearner, ScikitLearnLearner)
+    for (work, width, goal), job in jobs.items():
+        ours, theirs = best_times(
+            *(
+                partial(job, model=kind(50), progress=False)
+                for kind in (ForestLearner, ScikitLearnLearner)
+            )
         )
-        seconds = best_of(2, {"ours": ours})["ours"]
-        yield Comparison(work, f"{n_rows:,} × {width}", "scikit-learn", "s", seconds, theirs(), 8)
+        yield Comparison(work, f"{n_rows:,} × {width}", "scikit-learn", "s", ours, theirs, goal)
+    robust = partial(treatment_effects, *study, progress=False)
+    yield alone("Effects, at the defaults", f"{n_rows:,} × 8", *best_times(robust))
 
 
 def bart_selection() -> Iterator[Comparison]:
     """Time BART's 110 fits on a table of the primer's size."""
     X, y = datasets.simulate_signals(12_000, binary=True)
-    seconds = stopwatch(lambda: select_variables(X, y, model="bart", progress=False))()
-    yield Comparison(
-        "BART selection", "12,000 × 14, compiling included", "limit", "s", seconds, 120, 1
-    )
+    took = seconds(lambda: select_variables(X, y, model="bart", progress=False))
+    yield Comparison("BART selection", "12,000 × 14, compiling included", LIMIT, "s", took, 120)
 
 
 def against_peers() -> Iterator[Comparison]:
     """Run the primer's benchmarks."""
-    return chain(filling(), refitting(3_000), refitting(12_000), bart_selection())
+    small, usual = filling(500, 5, goals=(1, 1)), filling(3_300, 20, goals=(8, 5))
+    return chain(small, usual, *map(refitting, (500, 3_000, 12_000)), bart_selection())

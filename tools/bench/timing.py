@@ -1,22 +1,28 @@
 """Time several programs side by side."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-
-def stopwatch(work: Callable[[], Any]) -> Callable[[], float]:
-    """Give a function that does the work, and says how many seconds it took."""
-
-    def timed() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return timed
+_ENOUGH_SECONDS = 3.0
+_MOST_ROUNDS = 15
 
 
-def best_of(rounds: int, contestants: Mapping[str, Callable[[], float]]) -> dict[str, float]:
-    """Give each contestant's best time. They take turns, so all meet the same noise."""
-    times = [{name: timed() for name, timed in contestants.items()} for _ in range(rounds)]
-    return {name: min(round_[name] for round_ in times) for name in contestants}
+def seconds(work: Callable[[], Any]) -> float:
+    """Do the work, and say how long it took."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def best_times(*contestants: Callable[[], Any]) -> list[float]:
+    """Give each one's best time. They take turns, so that all meet the same noise.
+
+    Each runs until it has had three seconds, so a slow one runs only once.
+    """
+    times: list[list[float]] = [[] for _ in contestants]
+    for _ in range(_MOST_ROUNDS):
+        for work, so_far in zip(contestants, times, strict=True):
+            if sum(so_far) < _ENOUGH_SECONDS:
+                so_far.append(seconds(work))
+    return [min(so_far) for so_far in times]
