@@ -10,13 +10,14 @@
 # (selection)=
 # # Variable selection
 #
-# You have fourteen things on each patient's chart. Which of them matter? A shorter list is
-# cheaper to collect and easier to explain. A regression's p-values will answer, but only for the
-# shapes that you thought to put in the formula. Trees can find a U or an interaction unprompted.
+# You have fourteen things on each patient's chart. Which of them matter? A shorter list is cheaper
+# to collect and easier to explain. A regression's p-values will answer, but only for the shapes
+# that you thought to put in the formula. Trees can find a U or an interaction unprompted.
 #
-# An importance score puts variables in order, and does not say where to stop. {cite:t}`primer`
-# give a stopping rule for each of their three learners. In this chapter you will build the first
-# by hand, apply all three to a cancer trial, and count their mistakes where the truth is known.
+# An importance score puts features in order, and does not say where to stop. {cite:t}`primer` give
+# a stopping rule for each of their three learners. (Their *variables* are our features.) In this
+# chapter you will build the rules by hand, apply them to a cancer trial, and count their mistakes
+# where the truth is known.
 
 # %%
 import matplotlib.pyplot as plt
@@ -24,243 +25,335 @@ import numpy as np
 import pandas as pd
 
 import rtif
-from rtif import elsa, plots, primer
-from rtif.primer import datasets
+import rtif.primer.datasets
+from rtif import datasets, plots, primer
+from rtif.teaching import check
 
 plots.use_style()
 
 # %% [markdown]
 # ## Shuffle, drop, repeat
 #
-# In this simulation five of fourteen features matter: a strong line, a U shape, two that matter
-# only together, and a weak line.
+# In this simulation, five of fourteen features matter. `signal1` is a strong straight line and
+# `signal2` is a U. `signal3` and `signal4` raise the outcome only when both are high. `signal5` is
+# a weak line.
 #
-# Each tree of a forest leaves out about a third of the rows. Shuffle one feature among those
-# rows, and see how much the tree's error rises. The mean rise is the feature's *out-of-bag
-# importance*.
+# A forest ranks them by the permutation importance of {ref}`risk`, with each tree's out-of-bag
+# people as the held-out ones. Shuffle one feature among them, and see how much the tree's mean
+# squared error rises. The mean rise over the trees is its *out-of-bag importance*.
 
 # %%
-X, y = datasets.simulate_signals(1000)
-forest = rtif.RegressionForest(300, max_features=4, oob_score=True, random_state=0).fit(
-    X, y
-)
-forest.oob_importance_.nlargest(7).round(2).to_frame("importance")
+X, y = primer.datasets.simulate_signals(1000)
+
+
+def grow(columns):
+    forest = rtif.RegressionForest(n_estimators=300, oob_score=True, random_state=0)
+    return forest.fit(X[columns], y)
+
+
+grow(X.columns).oob_importance_.nlargest(7).round(2).to_frame("importance")
 
 # %% [markdown]
+# The five signals come first. But if you did not know their names, would you draw the line above
+# `signal5` or below it? Let the error decide.
+#
 # ```{prf:algorithm} Backward elimination
 # :label: alg-elimination
 #
-# 1. Fit a forest. Record its out-of-bag error, and the standard error of that.
-# 2. Drop the least important fifth of the features, and repeat until none is left.
+# 1. Fit a forest. Record its out-of-bag mean squared error, and the standard error of that mean.
+# 2. Drop the least important features, and go back to step 1 until none is left.
 # 3. Find the lowest error. Choose the smallest set whose error is within one standard error of it.
 # ```
+#
+# The primer drops "a fraction" at each step. We drop a fifth, and at least one.
 
 # %%
-columns, steps = list(X), []
+columns, sets, steps = list(X), {}, {}
 while columns:
-    forest = rtif.RegressionForest(300, oob_score=True, random_state=0).fit(
-        X[columns], y
-    )
+    forest, n = grow(columns), len(columns)
     squared = (forest.oob_prediction_ - y) ** 2
-    steps.append({"columns": columns, "error": squared.mean(), "sem": squared.sem()})
-    columns = list(
-        forest.oob_importance_.nlargest(len(columns) - max(len(columns) // 5, 1)).index
-    )
+    sets[n], steps[n] = columns, {"error": squared.mean(), "sem": squared.sem()}
+    n_drop = max(n // 5, 1)
+    columns = list(forest.oob_importance_.nlargest(n - n_drop).index)
 
-steps = pd.DataFrame(steps)
-best = steps.loc[steps["error"].idxmin()]
-by_hand = steps["columns"][steps["error"] <= best["error"] + best["sem"]].iloc[-1]
+steps = pd.DataFrame.from_dict(steps, orient="index").rename_axis("features")
+best = steps["error"].idxmin()
+limit = steps.loc[best, "error"] + steps.loc[best, "sem"]
+n_chosen = steps.index[steps["error"] <= limit].min()
+print(f"Lowest error with {best} features. The limit is {limit:.2f}.")
+print("Chosen:", ", ".join(sorted(sets[n_chosen])))
+steps.round(2).loc[7:]
 
-found = rtif.select_variables(X, y, model="forest", progress=False)
-assert set(by_hand) == set(found.selected)
-print(*found.selected)
-
-# %% mystnb={"figure": {"caption": "Simulated data. Dropping noise costs nothing, and dropping a strong signal costs a lot. The dashed line is one standard error above the best.", "name": "fig-selection-path"}, "image": {"alt": "Out-of-bag error against the number of features. It is level from fourteen down to about four, and then rises steeply."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "Simulated data. Read it from right to left. Dropping noise lowers the error, and dropping a strong signal raises it sharply. Bars are one standard error.", "name": "fig-selection-path"}, "image": {"alt": "Out-of-bag error against the number of features. It falls gently from fourteen features to its lowest at five, is just under the limit at four, which is ringed, and then rises steeply."}} tags=["hide-input"]
 _, ax = plt.subplots()
-path = found.path
-ax.errorbar(
-    path.index,
-    path["error"],
-    path["sem"],
-    fmt="o-",
-    ms=4,
-    color=plots.COLOURS["Forest"],
-)
-ax.axhline(
-    path["error"].min() + path["sem"][path["error"].idxmin()], ls="--", color=plots.GREY
-)
-ax.set(xlabel="Features kept", ylabel="Out-of-bag squared error")
+colour = plots.COLOURS["Forest"]
+ax.errorbar(steps.index, steps["error"], steps["sem"], fmt="o-", ms=4, color=colour)
+ax.axhline(limit, ls="--", color=plots.GREY, label="lowest error + one standard error")
+ring = {"ms": 13, "mfc": "none", "color": plots.INK, "label": "chosen"}
+ax.plot(n_chosen, steps["error"][n_chosen], "o", **ring)
+ax.set(xlabel="Features kept", ylabel="Out-of-bag mean squared error")
+plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
-# The rule leans toward small sets: a feature must earn more than the noise in the error estimate.
-# For a yes-or-no outcome the primer counts misclassifications. We use the squared error of the
-# probability, because with a rare outcome every model says "no" to everyone and the count never
+# Step 3 is the *one-standard-error rule*, and it leans toward small sets. It has kept four signals
+# and no noise. It has missed `signal5`, which is real, but earns less than the noise in the error.
+# {func}`rtif.select_variables` agrees.
+
+# %%
+found = rtif.select_variables(X, y, model="forest", progress=False)
+print(found.selected)
+
+assert (
+    set(found.selected) == set(sets[n_chosen]) == {f"signal{f}" for f in (1, 2, 3, 4)}
+)
+assert steps["error"][14] > limit
+
+# %% [markdown]
+# For a yes-or-no outcome the primer counts wrong predictions. We use the squared error of the
+# probability, because with a rare outcome every model says "no" to everyone, and the count never
 # moves.
 #
-# **XGBoost** has no out-of-bag rows. It eliminates in the same way, ranking features by how much
-# their splits gained. Its error comes from a held-out half of the rows or, with 1,000 rows or
-# fewer, from five folds.
-
-# %% [markdown]
+# **XGBoost** has no out-of-bag people. It eliminates in the same way, but ranks features by how
+# much their splits reduced the error. Its own error comes from a held-out half of the people or,
+# with 1,000 or fewer, from five folds.
+#
 # ## BART: better than a shuffled outcome
 #
-# BART's measure is the *inclusion proportion*: a feature's share of all the splits. With only 20
-# trees, features must compete for them. To see what share a useless feature would get, shuffle
-# the *outcome* and refit, 100 times. Feature $k$ is selected if
+# BART's measure is the *inclusion proportion* $q_f$: feature $f$'s share of all the splits in the
+# trees. Even a useless feature gets some. To see how many, shuffle the *outcome*, so that every
+# feature is useless, and fit again. Do that 100 times. A feature is selected if its real share
+# beats 95 of its 100 shuffled ones:
 #
 # $$
-# p_k > q_{1-\alpha}\left(p_k^{*1}, \dots, p_k^{*100}\right)
+# q_f > \text{the 95th percentile of } q_f^{(1)}, \dots, q_f^{(100)}
 # $$ (eq-inclusion)
 #
-# where $p_k$ is its share with the real outcome, and the right side is the $1 - \alpha$ quantile
-# of its shares with shuffled ones. We take $\alpha = 0.05$, and average $p_k$ over ten fits to
-# steady it. Shares add up to 1, so the test is relative: if every feature matters, only the
-# stronger ones can pass.
+# BART is too slow to do that while you wait. But the rule needs only a model whose splits can be
+# counted, so here it is with twenty small boosted trees in BART's place.
+
+# %%
+from sklearn.ensemble import GradientBoostingRegressor
+
+
+def split_shares(y):
+    model = GradientBoostingRegressor(
+        n_estimators=20, learning_rate=0.3, max_depth=2, max_features=4, random_state=0
+    ).fit(X, y)
+    used = np.concatenate([tree.tree_.feature for tree in model.estimators_[:, 0]])
+    used = used[used >= 0]  # a leaf has a negative number
+    return pd.Series(np.bincount(used, minlength=14) / len(used), index=X.columns)
+
+
+rng = np.random.default_rng(0)
+real = split_shares(y)
+shuffled = pd.DataFrame([split_shares(rng.permutation(y)) for _ in range(100)])
+threshold = shuffled.quantile(0.95)
+print("Selected:", ", ".join(X.columns[real > threshold]))
+
+assert list(X.columns[real > threshold]) == ["signal1", "signal2"]
+
+# %% mystnb={"figure": {"caption": "Simulated data, with boosted trees in place of BART. Grey bars are a feature's shares of the splits in 100 fits to a shuffled outcome.", "name": "fig-selection-shuffles"}, "image": {"alt": "Two histograms of shares, both centred near 0.07, each with a dashed threshold in its right tail. The real share of signal2 lies to the right of its threshold, and that of noise1 far to the left."}} tags=["hide-input"]
+figure, axes = plt.subplots(1, 2, sharex=True, sharey=True, figsize=(6.8, 2.6))
+for ax, name in zip(axes, ["signal2", "noise1"], strict=True):
+    bins = (np.arange(15) - 0.5) / 60
+    ax.hist(shuffled[name], bins, color=plots.GREY, alpha=0.5, label="shuffled")
+    ax.axvline(threshold[name], color=plots.INK, ls="--", label="95th percentile")
+    ax.axvline(real[name], color=plots.WINE, lw=2.5, label="real outcome")
+    ax.set(title=name, xlabel="Share of the splits")
+axes[0].set_ylabel("Fits")
+figure.legend(*ax.get_legend_handles_labels(), loc="outside upper left", ncols=3)
+plt.show()
 
 # %% [markdown]
+# Only the two strongest signals pass, and no noise does. Shares add up to 1, so the test is
+# relative: if every feature matters, only the stronger ones can pass.
+#
+# Three settings of our BART are our own choices, and not the primer's. It has 20 trees where the
+# primer mentions 50 or 200, so that features must compete for splits. Its warm-up is short, at 250
+# passes. And its real share is the mean of ten fits, to steady it.
+#
 # ## A cancer trial
 #
 # The primer uses 11,980 lung cancer patients from SEER-Medicare, which is restricted. In their
-# place we use 915 patients from an open trial in colon cancer. The outcome is death within five
-# years. BART's 660 fits are too slow for a chapter, so this run is stored.
+# place we use an open trial in colon cancer. The outcome is death within five years. Fourteen
+# patients were censored before then, and we leave them out, which leaves 915. Beside `age` and
+# `sex`, the features are:
 #
-# Here is our version of the primer's Table 1. The AUC is the C-index of a yes-or-no outcome. It
-# is cross-validated with the *selection repeated inside each fold*. Selecting once on everyone
-# would leak, as in {ref}`cv-leak`.
+# | Feature | Meaning |
+# | --- | --- |
+# | `nodes` | The number of lymph nodes with cancer in them. Nothing to do with a tree's nodes. |
+# | `extent` | How far the tumour has spread through the bowel wall. |
+# | `differ` | How abnormal its cells look. |
+# | `obstruct`, `perfor`, `adhere` | Whether it blocked the bowel, pierced it, or stuck to other organs. |
+# | `surg` | Whether there was a long wait between surgery and joining the trial. |
+#
+# Here is our version of the primer's Table 1. The *AUC* is the C-index of a yes-or-no outcome: the
+# chance that someone who died was given a higher risk than someone who lived. Selecting on
+# everyone and then cross-validating would leak, as in {ref}`nested-cv`. So
+# {func}`rtif.primer.score_selection` *repeats the selection inside each of five folds*, and then
+# predicts with what it chose. For predicting, BART has its usual 200 trees. Its six selections
+# take 110 fits each, so this run is stored.
 
-# %%
+# %% tags=["hide-input"]
 evidence = pd.read_csv("../book/results/primer_evidence.csv")
 folds = pd.read_csv("../book/results/primer_folds.csv")
+chosen = evidence[evidence["selected"]].groupby("model", sort=False)["column"]
+scores = folds.groupby("model", sort=False)["score"]
 table = pd.DataFrame(
     {
-        "selected": evidence[evidence["selected"]]
-        .groupby("model", sort=False)["column"]
-        .agg(", ".join),
-        "AUC": folds.groupby("model", sort=False)["score"].mean().round(2),
-        "SEM": folds.groupby("model", sort=False)["score"].sem().round(2),
+        "selected on everyone": chosen.agg(", ".join),
+        "AUC": scores.mean(),
+        "SEM": scores.sem(),
     }
 )
-assert table["selected"].str.contains("nodes").all()
-table
 
-# %% mystnb={"figure": {"caption": "The colon trial, after the primer's Figure 2. Each line reaches a feature's threshold from shuffled outcomes. A filled dot is above it.", "name": "fig-selection-bart"}, "image": {"alt": "Inclusion proportions for nine features. The number of affected lymph nodes is just above its threshold, and the others are below theirs."}} tags=["hide-input"]
-bart = evidence[evidence["model"] == "bart"]
-_, ax = plt.subplots()
-ax.vlines(bart["column"], 0, bart["threshold"], color=plots.GREY)
-fills = np.where(bart["selected"], plots.COLOURS["BART"], "white")
-ax.scatter(
-    bart["column"],
-    bart["importance"],
-    c=fills,
-    edgecolors=plots.COLOURS["BART"],
-    zorder=3,
-)
-ax.set(ylabel="Share of BART's splits", ylim=(0, None))
-plt.show()
+assert chosen.size().idxmin() == "bart"
+assert np.ptp(table["AUC"]) < 0.04
+table.round(2)
 
 # %% [markdown]
-# All three find the number of lymph nodes with cancer in them, which is what surgeons use to
-# stage the disease. In the primer, BART kept the most features and predicted clearly best. Here
-# it keeps the fewest, and the three scores are close.
+# The AUC scores the *procedure*, and not the list beside it, because each fold made its own list.
+# In how many of the five folds was each feature chosen?
+
+# %% tags=["hide-input"]
+in_fold = folds["selected"].str.get_dummies(sep=" ")
+times = in_fold.groupby(folds["model"], sort=False).sum()
+
+assert (times["nodes"] == 5).all()
+assert (times.drop(columns="nodes").min() == 0).all()
+times[times.sum().sort_values(ascending=False, kind="stable").index]
+
+# %% [markdown]
+# Every learner finds the lymph nodes every time. Beyond that, the list depends on the learner and
+# on the sample, so never report one list as *the* answer. In the primer, BART kept the most
+# features and had the highest AUC, 0.85 against 0.74 and 0.72. Here our BART keeps the fewest, and
+# the three scores are close.
+
+# %% mystnb={"figure": {"caption": "BART on the colon trial, after the primer's Figure 2. A feature is selected if its share of the splits is above the threshold from shuffled outcomes.", "name": "fig-selection-bart"}, "image": {"alt": "Inclusion proportions for nine features, each with a short bar for its threshold. The dot for lymph nodes is just above its bar, and the other eight are below theirs."}} tags=["hide-input"]
+bart = evidence[evidence["model"] == "bart"].set_index("column")
+assert list(bart.index[bart["selected"]]) == ["nodes"]
+_, ax = plt.subplots(figsize=(6.8, 3))
+ax.plot(bart["threshold"], "_", ms=22, mew=2, color=plots.GREY, label="threshold")
+dots = {"marker": "o", "ls": "", "color": plots.COLOURS["BART"]}
+ax.plot(bart["importance"][bart["selected"]], label="selected", **dots)
+ax.plot(
+    bart["importance"][~bart["selected"]], mfc="white", label="not selected", **dots
+)
+ax.set(ylabel="Share of BART's splits", ylim=(0, 0.2))
+plots.legend_above(ax)
+plt.show()
 
 # %% [markdown]
 # ## Counting the mistakes
 #
-# On the simulation we can mark the answers. *Precision* is the share of the selected features
-# that are real. *Recall* is the share of the real ones that are selected, and *F1* is the
-# harmonic mean of the two. The *type I error* is the share of the noise features that are
-# selected.
+# On the simulation we can mark the answers. A stored run repeats it on fresh samples of 1,000
+# people. *Recall* is the share of the five signals that are selected. *Precision* is the share of
+# the selected features that are signals. The *type I error* is the share of the nine noise
+# features that are selected.
 
-# %%
+# %% tags=["hide-input"]
 runs = pd.read_csv("../book/results/selection_simulation.csv")
 runs["outcome"] = np.where(runs["binary"], "yes or no", "number")
 totals = runs.groupby(["outcome", "model"], sort=False).agg(
-    tables=("seed", "size"), signals=("signals", "mean"), noise=("noise", "mean")
+    samples=("seed", "size"), signals=("signals", "mean"), noise=("noise", "mean")
 )
-precision, recall = (
-    totals["signals"] / (totals["signals"] + totals["noise"]),
-    totals["signals"] / 5,
-)
-marks = totals[["tables"]].assign(
-    precision=precision, recall=recall, F1=2 / (1 / precision + 1 / recall)
-)
+marks = totals[["samples"]].assign(recall=totals["signals"] / 5)
+marks["precision"] = totals["signals"] / (totals["signals"] + totals["noise"])
 marks["type I error"] = totals["noise"] / 9
 
-assert (marks["type I error"] < 0.005).all()
-assert (marks["recall"].unstack().idxmin(axis=1) == "bart").all()
+assert (marks["type I error"] == 0).all()
+assert (marks["recall"].drop("bart", level="model") >= 0.8).all()
+assert (marks["recall"].xs("bart", level="model") < 0.5).all()
 marks.sort_index(level=0, sort_remaining=False).round(2)
 
 # %% [markdown]
-# All three rules are cautious. Here they hardly ever pick noise, and they pay for it in missed
-# signals. BART pays most, and finds fewer than half: with five real features competing for a few
-# dozen splits, the weaker ones get no more than their chance share. So a feature that is selected
-# is probably real. One that is not selected has *not* been shown to be useless.
-
-# %% [markdown]
-# ## Back to the study
+# All three rules are cautious. Here they never pick noise, and they pay for it in missed signals.
+# Our BART pays most, and finds fewer than half. That rests on eight samples and on our settings,
+# so it is no verdict on the primer's BART.
 #
-# Which of the nurse's 44 measurements foretell diabetes? These methods take no censoring, so ask
-# who was diagnosed within six years, among those whose answer is known. The data are synthetic:
-# we built diabetes to depend mainly on blood sugar and body fat.
+# In this one simulation, where the features are independent, a selected feature really does
+# predict. One that is not selected has *not* been shown to be useless.
+#
+# ## Back to diabetes
+#
+# Which of NAFLD's features foretell diabetes? These methods take no censoring, so ask who was
+# diagnosed within five years, among those whose answer is known. That is the second wrong answer
+# of {ref}`kaplan-meier`, and it overstates the risk. We put up with it because we want only an
+# order of features, which suffers less. But a feature that predicts early leaving could be
+# flattered.
 
 # %%
-features, outcome = elsa.harmonize(elsa.synthetic_download()).cohorts["diabetes"]
-is_case = (outcome["event"] == 1) & (outcome["time"] <= 72)
-known = is_case | (outcome["time"] > 72)
-nurse = rtif.select_variables(
-    features[known], is_case[known], model=primer.ForestLearner(200), progress=False
+features, outcome = datasets.load_nafld("diabetes")
+is_case = (outcome["event"] == 1) & (outcome["time"] <= 5 * 365.25)  # days
+is_known = is_case | (outcome["time"] > 5 * 365.25)
+quick = primer.ForestLearner(n_estimators=100)
+nafld = rtif.select_variables(
+    features[is_known], is_case[is_known], model=quick, progress=False
 )
 
-print("Selected, in synthetic data:", ", ".join(nurse.selected) or "nothing")
-print("Most important:", ", ".join(nurse.evidence.index[:5]))
-assert {"hba1c", "bmival"} <= set(nurse.evidence.index[:5])
+assert {"has_nafld", "age", "bmi"} <= set(nafld.evidence.index[:4])
+assert len(nafld.selected) < 5
+nafld.evidence.head(6).round(4)
 
 # %% [markdown]
-# The ranking finds what we put in. But with a rare outcome, the error of even a good model is
-# barely below that of no model, so the one-standard-error rule keeps little or nothing. Read
-# `evidence` and `path`, not only `selected`.
-
-# %% [markdown]
-# ## Where it fails
-#
-# Selection finds features that *predict*, whether or not they cause. Add a near copy of the
-# strongest signal, and see which of the two is kept in different samples.
+# Fatty liver, age and BMI lead, much as in {ref}`risk`. Few features are kept, and `path` shows
+# why. It holds the error at each number of features.
 
 # %%
-kept = []
+path = nafld.path[["error", "sem"]]
+
+assert path["error"][0] - path["error"].min() < 4 * path["sem"].min()
+path.loc[[18, 7, 4, 3, 2, 1, 0]].round(4)
+
+# %% [markdown]
+# The whole gain, from no features to the best set, is only about three standard errors. That
+# standard error mostly reflects who happened to fall ill, which is the same for every set. So the
+# rule gives away a good part of the gain, and with a rarer disease it could keep nothing at all.
+# Read `evidence` and `path`, and not only `selected`.
+#
+# ## Where it fails
+#
+# Selection finds features that *predict*, whether or not they cause. In {ref}`risk`, a twin took
+# away a feature's importance. Will elimination at least drop the twin? Add a near copy of
+# `signal1`, which has no effect of its own, in eight fresh samples.
+
+# %%
+n_both = 0
 for seed in range(8):
-    X_twin, y_twin = datasets.simulate_signals(400, seed=seed)
-    X_twin = X_twin.iloc[:, :5].assign(
-        copy=X_twin["signal1"] + np.random.default_rng(seed).normal(0, 0.1, 400)
-    )
-    chosen = rtif.select_variables(X_twin, y_twin, progress=False).selected
-    kept.append(" and ".join(sorted({"signal1", "copy"} & set(chosen))))
-print(pd.Series(kept).value_counts().sort_index().to_string())
-assert any("copy" in names for names in kept)
+    X_twin, y_twin = primer.datasets.simulate_signals(400, seed=seed)
+    twin = X_twin["signal1"] + rng.normal(0, 0.1, 400)
+    X_twin = X_twin.iloc[:, :5].assign(twin=twin)
+    kept = rtif.select_variables(X_twin, y_twin, model=quick, progress=False).selected
+    n_both += {"signal1", "twin"} <= set(kept)
+print(f"Both were selected in {n_both} of 8 samples.")
+
+assert n_both >= 6
 
 # %% [markdown]
-# The copy causes nothing, and is selected beside the original. Be wary, too, of
-# using selection to choose confounders for {ref}`the next chapter <causal>`. A variable that
-# predicts the outcome only weakly can still bias an effect badly, if it strongly predicts the
-# treatment.
-
-# %% [markdown]
+# It does not. Both rank high, and the rule only ever drops from the bottom.
+#
+# The primer also offers selection as a way to choose what to adjust for, when you estimate a
+# treatment's effect. Be wary of that. A feature that predicts the outcome only weakly can still
+# distort the effect, if it strongly predicts who is treated. {ref}`The next chapter <causal>`
+# shows how such distortion works.
+#
 # ## Recap
 #
-# - A forest and XGBoost drop features in turn, and keep the smallest set that is nearly as good
-#   as the best.
+# - A forest and XGBoost drop features in turn, and keep the smallest set that is nearly as good as
+#   the best.
 # - BART keeps features that get more splits than they would with a shuffled outcome.
-# - To score a selection, repeat it inside each fold.
+# - To score a selection, repeat it inside each fold. That also shows how stable the list is.
 # - The rules are cautious, and they pick predictors, not causes.
+#
+# ## Exercises
 
 # %% [markdown]
-# ## Exercises
-#
 # ```{exercise} The rule by hand
 # :label: selection-hand
 # With 8, 6, 4, 2 and 1 features, the errors are 0.212, 0.205, 0.209, 0.214 and 0.240. Each has a
-# standard error of 0.006. Which set is chosen? What if there were four times as many people?
+# standard error of 0.006. How many features are kept? How many, if the same errors came from four
+# times as many people? Put the two numbers in a list, `n_kept`.
 # ```
 
 # %% [markdown]
@@ -269,12 +362,19 @@ assert any("copy" in names for names in kept)
 # ```
 
 # %% [markdown]
-# The limit is $0.205 + 0.006 = 0.211$, so the set of four. Four times the people halves the
-# standard error. The limit is then 0.208, and six are kept.
+# The limit is $0.205 + 0.006 = 0.211$, so four are kept. Four times the people halves the standard
+# error. The limit is then 0.208, and six are kept.
 
 # %%
-errors = pd.Series([0.212, 0.205, 0.209, 0.214, 0.240], [8, 6, 4, 2, 1])
-print([int(errors.index[errors <= errors.min() + sem].min()) for sem in (0.006, 0.003)])
+n_kept = [4, 6]
+
+# %% tags=["self-check"]
+errors = pd.Series([0.212, 0.205, 0.209, 0.214, 0.240], index=[8, 6, 4, 2, 1])
+check(
+    n_kept,
+    [errors.index[errors <= errors.min() + sem].min() for sem in (0.006, 0.003)],
+    hint="Take the smallest set under the limit. A standard error shrinks as 1/√n.",
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -283,8 +383,9 @@ print([int(errors.index[errors <= errors.min() + sem].min()) for sem in (0.006, 
 # %% [markdown]
 # ```{exercise} What a correlation misses
 # :label: selection-linear
-# Rank the simulated features by the size of their correlation with the outcome. Where does the
-# U-shaped `signal2` come?
+# Rank the fourteen features of `X` by the size of their correlation with `y`, ignoring its sign,
+# with 1 for the largest. Put the rank of the U-shaped `signal2` in `rank_of_u`. Where did the
+# forest put it?
 # ```
 
 # %% [markdown]
@@ -293,13 +394,17 @@ print([int(errors.index[errors <= errors.min() + sem].min()) for sem in (0.006, 
 # ```
 
 # %%
-ranks = X.corrwith(y).abs().rank(ascending=False).astype(int)
-print(
-    f"By correlation: {ranks['signal2']} of 14. By the forest: {found.evidence.index.get_loc('signal2') + 1}."
-)
+rank_of_u = int(X.corrwith(y).abs().rank(ascending=False)["signal2"])
+by_forest = list(found.evidence.index).index("signal2") + 1
+print(f"By correlation: {rank_of_u} of 14. By the forest: {by_forest}.")
+
+assert by_forest == 2
 
 # %% [markdown]
-# Its two arms cancel, so a straight line sees almost nothing.
+# The two sides of the U cancel, so a straight line sees almost nothing.
+
+# %% tags=["self-check"]
+check(rank_of_u, 11, hint="Rank the absolute values, the largest first.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -308,8 +413,8 @@ print(
 # %% [markdown]
 # ```{exercise} More people
 # :label: selection-size
-# Run the forest's selection on 300 and on 10,000 simulated people. Does the weak `signal5` ever
-# get in?
+# Run the forest's selection on 10,000 people from `primer.datasets.simulate_signals`. For speed,
+# pass `model=quick`. Put the selected features in `with_many`. Does the weak `signal5` get in?
 # ```
 
 # %% [markdown]
@@ -318,15 +423,43 @@ print(
 # ```
 
 # %%
-for n in (300, 10_000):
-    chosen = rtif.select_variables(
-        *datasets.simulate_signals(n), model=primer.ForestLearner(100), progress=False
-    ).selected
-    print(f"{n:>6}:", *sorted(chosen))
+X_many, y_many = primer.datasets.simulate_signals(10_000)
+with_many = rtif.select_variables(X_many, y_many, model=quick, progress=False).selected
+print(sorted(with_many))
 
 # %% [markdown]
-# As the standard error shrinks, smaller gains count. What is selected depends on the size of the
-# study, as well as on the world.
+# It does. As the standard error shrinks, smaller gains count. What is selected depends on the size
+# of the study, as well as on the world.
+
+# %% tags=["self-check"]
+check(with_many, {f"signal{f}" for f in range(1, 6)}, hint="Give the list .selected.")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} When nothing matters
+# :label: selection-nothing
+# What should the forest's rule do if no feature matters at all? The package also tries the empty
+# set, which predicts the mean for everyone. Why is that needed? Try it with a shuffled outcome.
+# ```
+
+# %% [markdown]
+# ```{solution-start} selection-nothing
+# :class: dropdown
+# ```
+
+# %%
+no_signal = np.random.default_rng(0).permutation(y)
+nothing = rtif.select_variables(X, no_signal, progress=False)
+print("Selected:", nothing.selected)
+
+assert nothing.selected == []
+
+# %% [markdown]
+# It selects nothing. Our loop by hand stopped at one feature, so it would have had to choose some,
+# and they would have been noise. A shuffled outcome is a cheap test of any method of selection.
 
 # %% [markdown]
 # ```{solution-end}
