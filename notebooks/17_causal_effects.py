@@ -10,13 +10,14 @@
 # (causal)=
 # # Causal effects
 #
-# Patients who had chemotherapy died more often than those who did not. Did it harm them? Or was
-# it given to the sickest? A difference between treated and untreated people mixes the effect of
-# the treatment with the reasons for giving it. Those reasons are *confounders*.
+# Patients who had chemotherapy died more often than those who did not. Did it harm them? Or was it
+# given to the sickest? A difference between treated and untreated people mixes the effect of the
+# treatment with the reasons for giving it. A reason that also affects the outcome is a
+# *confounder*.
 #
-# If you have measured them, a good predictive model can separate the two. In this chapter you
-# will use one to predict what *would* have happened, see why the obvious way goes wrong with a
-# forest, and mend it. Then you will test the method on a trial whose true answer is known.
+# If you have measured the confounders, a good predictive model can separate the two. In this
+# chapter you will use one to predict what *would* have happened, see why the obvious way goes
+# wrong with a forest, and mend it. Then you will test the method against a real trial.
 
 # %%
 import matplotlib.pyplot as plt
@@ -24,312 +25,389 @@ import numpy as np
 import pandas as pd
 
 import rtif
-from rtif import plots
-from rtif.primer import ForestLearner, datasets
+import rtif.primer.datasets
+from rtif import datasets, plots, primer
+from rtif.teaching import check
 
 plots.use_style()
 
 # %% [markdown]
 # ## Eight patients
+#
+# Our eight people go into hospital, and four are given a new treatment. The people who get the
+# same treatment are called an *arm*; the untreated are an arm too. The outcome is the number of
+# days that each stays.
 
 # %%
-eight = pd.DataFrame(
-    {
-        "severe": [0, 0, 0, 0, 1, 1, 1, 1],
-        "treated": [0, 0, 0, 1, 0, 1, 1, 1],
-        "days in hospital": [4, 5, 6, 3, 12, 9, 10, 11],
-    }
-)
-cells = eight.groupby(["severe", "treated"])["days in hospital"].mean().unstack()
-crude = eight.groupby("treated")["days in hospital"].mean()
-
-print(f"Treated less untreated: {crude[1] - crude[0]:+.1f} days")
-print(
-    f"If all were treated, less if none were: {cells[1].mean() - cells[0].mean():+.1f} days"
-)
-cells
+people, _ = datasets.eight_people()
+eight = pd.DataFrame({"over 65": people["age"] > 65})
+eight["treated"] = [0, 1, 1, 1, 1, 0, 0, 0]
+eight["days"] = [12, 9, 10, 11, 3, 4, 5, 6]
+eight
 
 # %% [markdown]
-# The treated stayed longer. Yet among the mild cases treatment saves two days, and among the
-# severe it also saves two. It only looks harmful because it went to the severe.
+# The treated stayed 8.25 days on average, and the untreated 6.75. That *crude* comparison, with no
+# allowance for anything, says that treatment adds a day and a half. But among the younger four it
+# saves two days (3 against 5), and among the older four it also saves two (10 against 12). It only
+# looks harmful because it went mostly to the old. Age is a confounder.
 #
-# The second line does this. For each person, predict the outcome under each treatment $a$, from
-# people like them who had it. Call that $\hat\mu_a(x_i)$, and average it over *everyone*:
+# So ask what would have happened if all eight had been treated. The younger four would be like
+# Eve, and the older four like Ben, Cal and Dee: $(4 \times 3 + 4 \times 10)/8 = 6.5$ days. If none
+# had been, it is $(4 \times 5 + 4 \times 12)/8 = 8.5$.
+#
+# In general, let $\hat\mu_a(x)$ be an *outcome model*: the predicted outcome under treatment $a$
+# for someone with features $x$. Average it over *everyone*, whichever arm they were in:
 #
 # $$
 # \hat m_a = \frac1n \sum_i \hat\mu_a(x_i)
 # $$ (eq-counterfactual)
 #
-# The *average treatment effect* is the difference between two such means, or their ratio. It is
-# causal under three conditions. All the confounders are in $x$. Nothing in $x$ was caused by the
-# treatment. And every kind of person had some chance of every treatment, which is called
-# *overlap*. Only the last can be checked from the data.
-
-# %% [markdown]
-# ## One forest shrinks the effect
+# The *average treatment effect* is the difference between two such means, here $-2$ days. For a
+# yes-or-no outcome the means are risks, and we divide them to get a *risk ratio*. The effect is
+# causal only under these conditions:
 #
-# {cite:t}`primer` fit one model with the treatment as a feature, then set that feature to each
-# value in turn. Try it where we know the truth: a simulation with three arms, in which `x1` to
-# `x3` confound.
+# 1. All the confounders are in $x$, and nothing in $x$ was caused by the treatment.
+# 2. The treatment is one well-defined thing, and one person's does not affect another's outcome.
+# 3. Every kind of person had some chance of every treatment. This is called *overlap*.
+#
+# Only the last can be checked from the data.
+#
+# ## One forest falls short
+#
+# {cite:t}`primer` fit one model with the treatment as a feature. Then they set that feature to
+# each value in turn, for everyone. Try it in a simulation with three arms, A, B and C, and eight
+# features, of which `x1` to `x3` are confounders. The table `truth` holds what no real study has:
+# each person's expected outcome under every arm.
 
 # %%
-(X, arm, y), truth = datasets.simulate_study(2000)
-single = rtif.RegressionForest(300, max_features=3, random_state=0).fit(
-    X.assign(arm=arm), y
+(X, arm, y), truth = primer.datasets.simulate_study(2000)
+
+
+def one_forest(X, arm, y, mtry):
+    """Give the effect of arm C against arm A."""
+    forest = rtif.RegressionForest(n_estimators=100, max_features=mtry, random_state=0)
+    forest.fit(X.assign(arm=arm), y)
+    if_all = {a: forest.predict(X.assign(arm=a)).mean() for a in "AC"}
+    return if_all["C"] - if_all["A"]
+
+
+true_effect = truth["C"].mean() - truth["A"].mean()
+print(f"Truth:      {true_effect:.2f}")
+print(f"Crude:      {y[arm == 'C'].mean() - y[arm == 'A'].mean():.2f}")
+print(f"One forest: {one_forest(X, arm, y, mtry=3):.2f}")
+
+# %% [markdown]
+# The forest gets only part of the way from the crude answer to the truth. Has it left some
+# confounding in, or does it shrink every effect toward zero? To tell, also let a lottery choose
+# the arms, as in a *randomised trial*, so that there is no confounding to leave. Here are the
+# means of ten studies of each kind, with mtry at our usual third of the features, and at all nine.
+
+# %%
+rng, rows = np.random.default_rng(0), []
+for seed in range(10):
+    (X_s, by_doctor, _), truth_s = primer.datasets.simulate_study(2000, seed=seed)
+    by_lottery = rng.permutation(by_doctor.to_numpy())
+    for chooser, arm_s in {"doctor": by_doctor, "lottery": by_lottery}.items():
+        expected = np.select([arm_s == a for a in "ABC"], [truth_s[a] for a in "ABC"])
+        y_s = rng.normal(expected)
+        crude = y_s[arm_s == "C"].mean() - y_s[arm_s == "A"].mean()
+        forests = [one_forest(X_s, arm_s, y_s, mtry) for mtry in (3, 9)]
+        rows.append([chooser, (truth_s["C"] - truth_s["A"]).mean(), crude, *forests])
+
+columns = ["arms chosen by", "truth", "crude", "forest, mtry 3", "forest, mtry 9"]
+shrunk = pd.DataFrame(rows, columns=columns).groupby("arms chosen by").mean()
+
+bias = shrunk.sub(shrunk["truth"], axis=0)
+assert abs(bias.loc["lottery", "crude"]) < 0.05
+assert (
+    0.08 < bias.loc["lottery", "forest, mtry 3"] < bias.loc["doctor", "forest, mtry 3"]
 )
-
-means = pd.DataFrame({"truth": truth.mean(), "crude": y.groupby(arm).mean()})
-means["one forest"] = [single.predict(X.assign(arm=a)).mean() for a in "ABC"]
-effects = means.loc["C"] - means.loc["A"]
-print("C less A:", effects.round(2).to_string(), sep="\n")
-assert effects["truth"] + 0.15 < effects["one forest"] < 0
+assert (
+    0.08 < bias.loc["doctor", "forest, mtry 9"] < bias.loc["doctor", "forest, mtry 3"]
+)
+shrunk.round(2)
 
 # %% [markdown]
-# The forest finds the right sign, and only about three fifths of the size. To a forest the
-# treatment is one feature among nine, and not the strongest. Many branches never split on it, and
-# in those the predicted effect is exactly zero.
-
-# %% [markdown]
+# It does both. Under the lottery the crude answer is right, and the forest still falls short. To a
+# forest the treatment is one feature among nine. Some branches never split on it, and in those the
+# predicted effect is exactly zero. When doctors choose, it falls shorter still. Trying every
+# feature at each node wins back a little of that, and is no cure.
+#
 # ## The doubly robust repair
 #
-# Make two changes. First, fit one model for each arm, so that the treatment cannot be ignored.
-# Second, check each model against the people who really had that arm, and add back its mean
-# error. Those people are not typical of everyone, so weight each by one over $\hat e_a(x_i)$,
-# their chance of getting that arm:
+# Make two changes. First, fit one outcome model for each arm, so that the treatment cannot be
+# ignored. Second, check each model against the people who really had that arm, and add back its
+# mean error.
+#
+# Those people are not typical of everyone, so they need weights. The *propensity score* $\pi_a(x)$
+# is the chance that someone with features $x$ gets treatment $a$. (Others write it as $e$.) One in
+# four of our younger patients was treated, so Eve had a chance of $1/4$, and stands for four
+# people. Ben, Cal and Dee had a chance of $3/4$, and each stands for $4/3$. As in
+# {ref}`ipc-weights`, a weight is one over a chance, $w_i = 1/\hat\pi_a(x_i)$:
 #
 # $$
-# \hat m_a = \frac1n \sum_i \hat\mu_a(x_i)
-# + \frac{\sum_{i \text{ in arm } a} \left(y_i - \hat\mu_a(x_i)\right) / \hat e_a(x_i)}{\sum_{i \text{ in arm } a} 1 / \hat e_a(x_i)}
+# \hat m_a^\text{DR} = \frac1n \sum_i \hat\mu_a(x_i)
+# + \frac{\sum_{i \text{ in arm } a} w_i \left(y_i - \hat\mu_a(x_i)\right)}{\sum_{i \text{ in arm } a} w_i}
 # $$ (eq-doubly-robust)
 #
-# If the outcome models are right, the errors average to zero. If the chances are right, the
-# second term cancels the models' bias. Either will do, so the estimate is *doubly robust*. Each
-# prediction must come from a model that did not train on that person, or the errors would look
-# too small. That is *cross-fitting*. Trees also pull their predictions toward the arm's mean, so
-# `individual_effects` stretches them back, by a small regression on all the arms' predictions.
+# Test it with an outcome model that is wrong on purpose. This one ignores age, and predicts the
+# crude 8.25 days for anyone who is treated.
 
 # %%
-mu = rtif.individual_effects(X, arm, y)  # held-out predictions, one column an arm
-e = rtif.primer.propensity_scores(X, arm)  # the next chapter explains these
-
-by_hand = {
-    a: mu[a].mean() + np.average((y - mu[a])[arm == a], weights=1 / e[a][arm == a])
-    for a in "ABC"
-}
-found = rtif.treatment_effects(X, arm, y)
-assert np.isclose(by_hand["C"] - by_hand["A"], found["estimate"][1])
-
-true_effects = (
-    means["truth"][found["treatment"]].to_numpy()
-    - means["truth"][found["reference"]].to_numpy()
+treated = eight.loc[eight["treated"] == 1, ["over 65", "days"]]
+treated = treated.assign(
+    error=treated["days"] - 8.25, weight=np.where(treated["over 65"], 4 / 3, 4)
 )
-found.assign(truth=true_effects).round(2)
+correction = np.average(treated["error"], weights=treated["weight"])
+print(f"8.25 {correction:+.2f} = {8.25 + correction:.2f} days")
+
+assert np.isclose(8.25 + correction, 6.5)
+treated.round(2)
 
 # %% [markdown]
-# This is the default for a forest and for XGBoost. Its interval comes from a bootstrap of the
-# people in {eq}`eq-doubly-robust`, with no refitting. BART keeps the primer's single model by
-# default, because a sum of many small trees has no trouble giving a few of them to the treatment,
-# and its interval comes from the posterior.
+# Right weights have mended a wrong model. And if the model is right, its errors average zero at
+# every age, so wrong weights do no harm. In a large study either will do, which is why the
+# estimate is called *doubly robust*.
+#
+# With forests there is one more rule. Each person's predictions and chances must come from models
+# that did not train on them, or the errors would look too small. That is *cross-fitting*; a forest
+# does it out of bag. {func}`rtif.individual_effects` gives such predictions of the *outcome*, in
+# one column for each arm. The chances come from a forest that predicts the arm, which
+# {ref}`propensity` looks into.
+
+# %%
+mu = rtif.individual_effects(X, arm, y)
+chances = primer.propensity_scores(X, arm)
+
+m = {}
+for a in "ABC":
+    errors, weights = (y - mu[a])[arm == a], 1 / chances[a][arm == a]
+    m[a] = mu[a].mean() + np.average(errors, weights=weights)
+
+pair = ["treatment", "reference"]
+found = rtif.treatment_effects(X, arm, y).set_index(pair)
+found["truth"] = [(truth[a] - truth[b]).mean() for a, b in found.index]
+
+assert np.isclose(m["C"] - m["A"], found.loc[("C", "A"), "estimate"])
+assert found["truth"].between(found["lower"], found["upper"]).all()
+found.round(2)
 
 # %% [markdown]
+# {func}`rtif.treatment_effects` does all this, and compares each pair of arms. It gives
+# differences for a number, and risk ratios for a yes or no. Here its three 95% intervals hold the
+# truth.
+#
+# ```{admonition} Where we depart from the primer
+# :class: note dropdown
+# The doubly robust estimate is our default for a forest and for XGBoost; `method="single"` gives
+# the primer's one model. Trees pull their predictions toward the arm's mean, so we also stretch
+# them back out, by a small linear regression within each arm.
+#
+# Our interval is a bootstrap of the people in {eq}`eq-doubly-robust`, which gives them smooth
+# random weights and refits nothing. That shortcut needs *both* models to be good.
+#
+# BART keeps the primer's single model, since a sum of many small trees has less trouble giving a
+# few of them to the treatment. Its interval comes from the posterior. We also give the people
+# random weights in each draw, to allow for the luck of the sample. See {ref}`departures`.
+# ```
+#
 # ## Do the intervals hold?
 #
-# A 95% interval should contain the truth in 95% of studies. This stored run simulates studies of
-# 1,000 people, with three comparisons in each. The single forest and XGBoost get their intervals
-# as in the primer, by refitting on bootstrap samples; here only 40, which makes them a little
-# narrow. For ratios, errors are on the log scale.
+# One study proves little. A stored run repeats the simulation with 1,000 people, many times over.
+# Here is each method's coverage, the share of its 95% intervals that held the truth, for each
+# comparison. "Single" is the primer's one model.
 
-# %%
+# %% tags=["hide-input"]
 runs = pd.read_csv("../book/results/effects_simulation.csv")
-runs["outcome"] = np.where(runs["binary"], "risk ratio", "difference")
-runs["error"] = runs["estimate"] - runs["truth"]
-runs.loc[runs["binary"], "error"] = np.log(
-    runs.query("binary").eval("estimate / truth")
-)
+names = {"forest": "Forest", "xgboost": "XGBoost", "bart": "BART"}
+runs["method"] = runs["model"].map(names) + ", " + runs["method"].str.replace("_", " ")
+runs["effect"] = np.where(runs["binary"], "risk ratio", "difference")
+runs["pair"] = runs["treatment"] + " against " + runs["reference"]
 runs["covered"] = runs["truth"].between(runs["lower"], runs["upper"])
 
-marks = runs.groupby(["outcome", "model", "method"], sort=False).agg(
-    studies=("seed", "nunique"),
-    bias=("error", "mean"),
-    RMSE=("error", lambda error: np.sqrt(np.mean(error**2))),
-    coverage=("covered", "mean"),
+methods = list(runs["method"].unique())
+defaults, singles = methods[:3], methods[3:]
+coverage = runs.pivot_table(
+    values="covered", index=["effect", "method"], columns="pair"
 )
-is_default = [
-    method == "doubly_robust" or model == "bart" for _, model, method in marks.index
-]
-assert (marks["coverage"][is_default] >= 0.9).all()
-assert (marks.xs(("forest", "single"), level=[1, 2])["coverage"] < 0.6).all()
-marks.sort_index(level=0, sort_remaining=False).round(2)
+coverage = coverage.reindex(methods, level="method").rename_axis(columns=None)
+n_studies = runs.groupby(["effect", "method"])["seed"].nunique()
+
+assert (coverage["B against A"].drop(singles, level="method") >= 0.9).all()
+assert coverage.loc["difference", "C against A"][defaults].between(0.845, 0.895).all()
+assert coverage.loc["risk ratio", "C against A"][defaults].between(0.895, 0.935).all()
+assert (coverage.drop(defaults, level="method") <= 0.5).all(axis=None)
+coverage.map("{:.0%}".format).assign(studies=n_studies)
 
 # %% [markdown]
-# The three defaults cover 90 to 94% of the time: a little short of their promise, because a
-# little bias remains. With so few studies, BART's figures are rough. The single forest and
-# XGBoost do not come close. A bootstrap measures how much an estimate wobbles, and cannot see
-# that it wobbles around the wrong value.
+# In each block, the first three rows are the package's defaults, and how well they do depends on
+# the comparison. For B against A they cover 90% or more. But for the difference between C and A,
+# the one that we have followed, they cover only 85 to 89%. An average over the three columns would
+# hide that. Risk ratios do a little better. These figures are rough: their standard error is about
+# 3 points with 100 studies, and 7 with 20.
+#
+# The single forest and XGBoost cover half the time at best. To see why, look at the errors in that
+# same difference. The *bias* is their mean, and the RMSE is their typical size.
+
+# %% tags=["hide-input"]
+main = runs.query("effect == 'difference' and pair == 'C against A'")
+misses = (main["estimate"] - main["truth"]).groupby(main["method"], sort=False)
+marks = misses.agg(bias="mean", RMSE=lambda miss: np.sqrt(np.mean(miss**2)))
+print(f"The true difference is {main['truth'].iloc[0]:.2f}.")
+
+assert marks["bias"][defaults].between(0.03, 0.09).all()
+assert (marks["bias"][singles] > 0.9 * marks["RMSE"][singles]).all()
+marks.round(2)
 
 # %% [markdown]
+# The defaults keep a bias of up to a tenth of the effect, which is enough to cost some coverage.
+# For the single forest and XGBoost, nearly all of the error is bias. Their intervals come from
+# refitting on bootstrap samples, as in the primer, and a bootstrap cannot see bias. (We refitted
+# only 40 times, which also makes them a little narrow.) This is one design, ten studies and our
+# settings, so it is a warning, and not a verdict on the primer's results.
+#
 # ## A trial, spoiled on purpose
 #
-# The primer's surgical data are restricted. In their place we use a randomised trial in colon
-# cancer, with three arms: observation, levamisole, and levamisole with fluorouracil (5FU).
-# Randomising makes the crude risk ratios right. We then throw patients away, as if doctors had
-# kept 5FU for those with more affected lymph nodes.
+# The primer's surgical data are restricted. In their place we use the colon cancer trial of
+# {ref}`selection`, less the 14 patients who were censored within five years. Its arms were
+# observation (Obs), the drug levamisole (Lev), and levamisole with fluorouracil (Lev+5FU).
+#
+# The arms were randomised, so its crude risk ratios have no bias, only the noise of a small trial.
+# We then throw patients away, as if doctors had kept 5FU mostly for those with cancer in more than
+# three lymph nodes.
+
 
 # %%
-trial = datasets.load_colon_trial()
-spoiled = datasets.confound(trial)
-risks = pd.DataFrame(
-    {
-        name: s.outcome.groupby(s.treatment, observed=True).mean()
-        for name, s in {"trial": trial, "spoiled": spoiled}.items()
-    }
-)
+def crude_ratios(study):
+    risk = study.outcome.groupby(study.treatment, observed=True).mean()
+    return risk / risk["Obs"]
+
+
+trial = primer.datasets.load_colon_trial()
+spoiled = primer.datasets.confound(trial)
+trial_ratio = crude_ratios(trial)["Lev+5FU"]
+
 print("Crude risk of death in five years, over that under observation:")
-(risks / risks.loc["Obs"]).round(2)
+pd.DataFrame({"trial": crude_ratios(trial), "spoiled": crude_ratios(spoiled)}).round(2)
 
 # %% [markdown]
-# 5FU cut deaths by nearly a quarter, and in the spoiled data it seems to do nothing or worse.
-# Here is our version of the primer's Table 2, from the spoiled data alone.
+# In the trial, 5FU cut deaths by nearly a quarter. In the spoiled data it seems to do nothing, or
+# worse. Here is our version of the primer's Table 2: a stored run of each learner's default
+# method, on the spoiled data alone.
 
-# %%
+# %% tags=["hide-input"]
 stored = pd.read_csv("../book/results/primer_effects.csv")
 stored["comparison"] = stored["treatment"] + " / " + stored["reference"]
-stored["risk ratio"] = [
-    f"{a:.2f} ({b:.2f} to {c:.2f})"
-    for a, b, c in stored[["estimate", "lower", "upper"]].to_numpy()
-]
+layout = "{estimate:.2f} ({lower:.2f} to {upper:.2f})"
+stored["risk ratio"] = [layout.format(**row) for row in stored.to_dict("records")]
 
-main = stored[stored["comparison"] == "Lev+5FU / Obs"]
-assert ((main["lower"] < 0.77) & (main["upper"] > 0.77) & (main["estimate"] < 1)).all()
-stored.pivot(index="comparison", columns="model", values="risk ratio")
+of_5fu = stored[stored["comparison"] == "Lev+5FU / Obs"]
+assert ((of_5fu["estimate"] - trial_ratio).abs() < 0.12).all()
+assert ((of_5fu["lower"] < trial_ratio) & (trial_ratio < of_5fu["upper"])).all()
+table = stored.pivot(index="comparison", columns="model", values="risk ratio")
+table[list(names)].rename(columns=names).rename_axis(index=None, columns=None)
 
 # %% [markdown]
-# All three move back toward the trial's 0.77, and their intervals hold it. One spoiled sample is
-# noisy, so repeat the spoiling twenty times.
+# In the last row, all three come back near the trial's 0.77, and their intervals hold it. One
+# spoiled sample is noisy, so spoil the trial twenty times.
 
 # %%
-ratios = []
+ratios = pd.DataFrame()
 for seed in range(20):
-    study = datasets.confound(trial, seed)
-    risk = study.outcome.groupby(study.treatment, observed=True).mean()
-    ratios.append(
-        {
-            "crude": risk["Lev+5FU"] / risk["Obs"],
-            "doubly robust forest": rtif.treatment_effects(*study)["estimate"][1],
-        }
-    )
-ratios = pd.DataFrame(ratios)
-print(ratios.mean().round(2).to_string())
-assert abs(ratios["doubly robust forest"].mean() - 0.77) < 0.07
+    study = primer.datasets.confound(trial, seed=seed)
+    adjusted = rtif.treatment_effects(study.X, study.treatment, study.outcome)
+    adjusted = adjusted.set_index(pair)["estimate"]
+    ratios.loc[seed, "crude"] = crude_ratios(study)["Lev+5FU"]
+    ratios.loc[seed, "doubly robust forest"] = adjusted["Lev+5FU", "Obs"]
 
-# %% mystnb={"figure": {"caption": "The risk ratio of levamisole with 5FU against observation, in twenty spoiled copies of the trial.", "name": "fig-causal-colon"}, "image": {"alt": "Two rows of dots. The crude ratios lie above 1. The adjusted ones scatter near the trial's 0.77."}} tags=["hide-input"]
+assert ratios["crude"].mean() > 1.05
+assert abs(ratios["doubly robust forest"].mean() - trial_ratio) < 0.07
+ratios.mean().to_frame("mean risk ratio").round(2)
+
+# %% mystnb={"figure": {"caption": "The risk ratio of levamisole with 5FU against observation, in twenty spoiled copies of the trial.", "name": "fig-causal-colon"}, "image": {"alt": "Two rows of twenty dots. The crude ratios scatter around 1.1. The adjusted ones scatter around 0.8, near the trial's 0.77."}} tags=["hide-input"]
 _, ax = plt.subplots(figsize=(6.8, 2.2))
-for row, (name, colour) in enumerate(
-    zip(ratios, [plots.GREY, plots.COLOURS["Forest"]], strict=True)
-):
-    ax.plot(ratios[name], row + np.linspace(-0.2, 0.2, 20), "o", ms=4, color=colour)
-ax.axvline(
-    risks["trial"]["Lev+5FU"] / risks["trial"]["Obs"],
-    color=plots.INK,
-    ls="--",
-    label="the trial's answer",
-)
+for row, colour in enumerate([plots.GREY, plots.COLOURS["Forest"]]):
+    heights = row + np.linspace(-0.2, 0.2, 20)
+    ax.plot(ratios.iloc[:, row], heights, "o", ms=4, color=colour)
+ax.axvline(trial_ratio, color=plots.INK, ls="--", label="the trial's answer")
 ax.set_yticks([0, 1], ratios.columns)
 ax.set(xlabel="Risk ratio", ylim=(1.5, -0.5))
 plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
-# ## Effects for whom?
+# The method passes, but the test is an easy one. There is a single confounder with a single
+# threshold, and the twenty copies reuse the same patients.
 #
-# Does quitting smoking make people gain weight? In the NHEFS survey, quitters gained 2.5 kg more
-# than those who went on smoking. But they were older, and the old gain less. Standard regression
-# methods put the effect at 3.4 to 3.5 kg.
-#
-# `among` gives the effect among those who had one arm, known as the *effect on the treated*. `by`
-# gives it in subgroups.
-
-# %%
-smokers = datasets.load_nhefs()
-ages = pd.cut(
-    smokers.X["age"], [0, 39, 54, 99], labels=["under 40", "40 to 54", "55 and over"]
-)
-gains = pd.concat(
-    [
-        rtif.treatment_effects(*smokers).assign(group="everyone"),
-        rtif.treatment_effects(*smokers, among=1).assign(group="those who quit"),
-        rtif.treatment_effects(*smokers, by=ages),
-    ]
-).set_index("group")[["estimate", "lower", "upper"]]
-assert abs(gains["estimate"]["everyone"] - 3.4) < 0.3
-gains.round(1)
-
-# %% [markdown]
-# The subgroups' intervals overlap widely, so there is no good evidence that age matters. Effects
-# for *individuals*, the differences between columns of `individual_effects`, are noisier still.
-# {ref}`causal-individual` shows how much.
-
-# %% [markdown]
 # ## Where it fails
 #
-# Someone compares the trainees of a job programme with people from a national survey. Most of
-# those are older than the trainees, and far better paid.
+# Do people earn more after job training? Compare a programme's trainees with people from a
+# national survey. The survey's people are mostly older than the trainees, and far better paid.
+# Passing `among=1` changes the question. It averages over arm 1 alone, the trainees, which gives
+# the *effect on the treated*.
 
 # %%
 import warnings
 
-jobs = datasets.load_job_training()
-with warnings.catch_warnings(record=True) as caught:
+X_job, trained, pay = primer.datasets.load_job_training()
+learner = primer.ForestLearner(n_estimators=100)
+with warnings.catch_warnings(record=True) as caught:  # to print the warning tidily
     warnings.simplefilter("always")
-    everyone = rtif.treatment_effects(*jobs, model=ForestLearner(100)).iloc[0]
-trainees = rtif.treatment_effects(*jobs, model=ForestLearner(100), among=1).iloc[0]
+    everyone = rtif.treatment_effects(X_job, trained, pay, model=learner)
+trainees = rtif.treatment_effects(X_job, trained, pay, model=learner, among=1)
+print(str(caught[0].message).split(" Study only")[0])
 
-print(caught[0].message)
-for name, row in {"For everyone": everyone, "For the trainees": trainees}.items():
-    print(
-        f"{name}: {row['estimate']:,.0f} dollars ({row['lower']:,.0f} to {row['upper']:,.0f})"
-    )
-assert trainees["lower"] < 1794 < trainees["upper"]
+dollars = pd.concat([everyone, trainees]).set_axis(["everyone", "the trainees"])
+assert dollars["lower"]["the trainees"] < 1794 < dollars["upper"]["the trainees"]
+dollars[["estimate", "lower", "upper"]].round(-1).astype(int)
 
 # %% [markdown]
-# What training would do for a well-paid 50-year-old is not in these data, and the first estimate
-# means nothing. The second question can be answered, since the survey does hold some people like
-# the trainees. An experiment put that answer at 1,794 dollars.
+# Overlap has failed. What training would do for a well-paid 50-year-old is not in these data, and
+# the first row means nothing, whatever its interval says. The second question can be answered,
+# since the survey does hold some people like the trainees. A randomised experiment put that answer
+# at 1,794 dollars.
 #
-# The worst failure gives no warning. If a confounder was not measured, every method here returns
-# a tidy interval around the wrong number.
-
-# %% [markdown]
+# The worst failure gives no warning. If a confounder was not measured, every method here, doubly
+# robust or not, returns a tidy interval around the wrong number.
+#
 # ## Recap
 #
 # - Predict everyone's outcome under each treatment, and compare the averages.
-# - A single forest shrinks the effect, and its bootstrap hides that. The doubly robust estimate
-#   does not.
+# - A single forest shrinks the effect and leaves confounding in, and its bootstrap hides both.
+# - The doubly robust estimate adds back each model's weighted error. It removes most of the bias,
+#   but its "95%" intervals covered under 90% on the hardest comparison.
 # - Check overlap, and ask about the people for whom the data can answer.
 # - No model can adjust for what you did not measure.
+#
+# ## Exercises
 
 # %% [markdown]
-# ## Exercises
-#
-# ```{exercise} Ratios must chain
-# :label: causal-chain
-# The primer's Table 2 gives, for one model, risk ratios of 0.94 and 1.12 for two steps among
-# three operations, and 1.09 for the two together. Can all three be right? Check ours.
+# ```{exercise} Mend another wrong model
+# :label: causal-hand
+# A model predicts that anyone who is untreated stays 7 days. Use Ada, Fay, Gus and Hal to work out
+# the second term of {eq}`eq-doubly-robust` for the untreated arm. Put it in
+# `untreated_correction`. Does it mend the model?
 # ```
 
 # %% [markdown]
-# ```{solution-start} causal-chain
+# ```{solution-start} causal-hand
 # :class: dropdown
 # ```
 
 # %% [markdown]
-# If each is a ratio of the same three means, the first two must multiply to the third. But
-# $0.94 \times 1.12 = 1.05$, and rounding cannot explain the gap.
+# Ada had a chance of $1/4$ of going untreated, so her weight is 4, and her error is 5. The other
+# three have weights of $4/3$, and errors of $-3$, $-2$ and $-1$. The correction is
+# $(20 - 8)/8 = 1.5$, which gives the 8.5 days that we found before.
 
 # %%
-first, both, second = rtif.treatment_effects(*trial)["estimate"]
-print(
-    f"{first:.3f} × {second:.3f} = {first * second:.3f}, and the direct ratio is {both:.3f}"
+untreated_correction = (4 * 5 + 4 / 3 * (-3 - 2 - 1)) / 8
+
+# %% tags=["self-check"]
+check(
+    untreated_correction,
+    eight[eight["treated"] == 0].groupby("over 65")["days"].mean().mean() - 7,
+    within=0.02,
+    hint="Weight by one over the chance of being untreated.",
 )
 
 # %% [markdown]
@@ -339,8 +417,8 @@ print(
 # %% [markdown]
 # ```{exercise} A hidden confounder
 # :label: causal-hidden
-# Drop `x1` from the simulation, and estimate C against A again. Does anything in the output look
-# wrong?
+# Drop `x1` from the simulation's `X`, and estimate C against A again. Put the estimate in
+# `without_x1`. Does anything in the output look wrong?
 # ```
 
 # %% [markdown]
@@ -349,14 +427,59 @@ print(
 # ```
 
 # %%
-hidden = rtif.treatment_effects(X.drop(columns="x1"), arm, y).iloc[1]
-print(
-    f"{hidden['estimate']:.2f} ({hidden['lower']:.2f} to {hidden['upper']:.2f}); the truth is {effects['truth']:.2f}"
-)
-assert hidden["lower"] > effects["truth"]
+hidden = rtif.treatment_effects(X.drop(columns="x1"), arm, y).set_index(pair)
+without_x1 = hidden.loc[("C", "A"), "estimate"]
+print(f"The truth is {true_effect:.2f}.")
+
+assert hidden.loc[("C", "A"), "lower"] > true_effect + 0.2
+hidden.loc[[("C", "A")]].round(2)
 
 # %% [markdown]
 # Nothing does. The interval is narrow, there is no warning, and the truth is far outside it.
+
+# %% tags=["self-check"]
+check(without_x1, -0.17, within=0.07, hint="Take the row for C against A.")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Does quitting put on weight?
+# :label: causal-smoking
+# `primer.datasets.load_nhefs()` gives the features of smokers in a US survey, whether each quit,
+# and the kilograms that each gained. Put the effect of quitting in `kg_gained`, and compare it
+# with the crude difference. Then pass `by=`, with a label for each person, to see whether the
+# effect differs from the age of 50 on.
+# ```
+
+# %% [markdown]
+# ```{solution-start} causal-smoking
+# :class: dropdown
+# ```
+
+# %%
+X_smoke, has_quit, gain = primer.datasets.load_nhefs()
+kg_gained = rtif.treatment_effects(X_smoke, has_quit, gain)["estimate"].item()
+crude = gain[has_quit == 1].mean() - gain[has_quit == 0].mean()
+print(f"Crude: {crude:.1f} kg. Adjusted: {kg_gained:.1f} kg.")
+
+ages = np.where(X_smoke["age"] < 50, "younger", "older")
+by_age = rtif.treatment_effects(X_smoke, has_quit, gain, by=ages).set_index("group")
+difference = by_age["estimate"]["older"] - by_age["estimate"]["younger"]
+half_widths = (by_age["upper"] - by_age["lower"]) / 2
+margin = np.sqrt(np.sum(half_widths**2))  # separate people, so the squares add
+print(f"Older minus younger: {difference:.1f} ± {margin:.1f} kg")
+
+assert kg_gained > crude + 0.5
+assert abs(difference) < margin
+
+# %% [markdown]
+# The crude difference understates the gain. There is no good evidence that age changes the effect.
+# Judge that by an interval for the *difference*, and not by whether two intervals overlap.
+
+# %% tags=["self-check"]
+check(kg_gained, 3.45, within=0.35, hint="Adjust for all of the features.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -365,8 +488,8 @@ assert hidden["lower"] > effects["truth"]
 # %% [markdown]
 # ```{exercise} One person's effect
 # :label: causal-individual
-# In the simulation, B lowers everyone's outcome by exactly 0.3. How much do the estimated
-# individual effects of B vary?
+# A colleague subtracts two columns of `mu`, draws a histogram, and says that treatment B helps
+# some people much more than others. What would you check? Try it on the simulation.
 # ```
 
 # %% [markdown]
@@ -374,13 +497,20 @@ assert hidden["lower"] > effects["truth"]
 # :class: dropdown
 # ```
 
+# %% [markdown]
+# See what the same histogram looks like when the effect is known to be equal for all. In the
+# simulation, B lowers everyone's outcome by exactly 0.3.
+
 # %%
 low, high = (mu["B"] - mu["A"]).quantile([0.05, 0.95])
-print(f"Nine in ten lie between {low:.1f} and {high:.1f}.")
+print(f"Nine in ten of the estimates lie between {low:.2f} and {high:.2f}.")
+
+assert np.allclose(truth["B"] - truth["A"], -0.3)
+assert high - low > 0.3
 
 # %% [markdown]
 # All of that spread is noise. A histogram of individual effects is no evidence that effects vary.
-# Name subgroups in advance, and use `by`.
+# Name a few subgroups in advance, and use `by`.
 
 # %% [markdown]
 # ```{solution-end}
