@@ -10,13 +10,12 @@
 # (propensity)=
 # # Propensity weights
 #
-# In a trial, a coin decides who is treated, so the arms are alike. In a hospital, a doctor
+# In a trial, a lottery decides who is treated, so the arms are alike. In a hospital, a doctor
 # decides, and they are not. Could you reweight the patients until they *look* like a trial?
 #
-# You have met the idea. In {ref}`ipc-weights`, a person who was unlikely to be observed stood in
-# for those who were lost. Here, a person who was unlikely to get their treatment stands in for
-# those like them who got another. In this chapter you will estimate those chances with trees,
-# check that the weights have done their job, and see what to do when they cannot.
+# The last chapter used such weights to correct an outcome model. Here they do the whole job. You
+# will estimate them with trees, check whether they have made the arms alike, and see what to do
+# when they have not.
 
 # %%
 import matplotlib.pyplot as plt
@@ -24,238 +23,328 @@ import numpy as np
 import pandas as pd
 
 import rtif
-from rtif import plots, primer
-from rtif.primer import datasets
+import rtif.primer.datasets
+from rtif import datasets, plots, primer
+from rtif.teaching import check
 
 plots.use_style()
 
 # %% [markdown]
 # ## Eight patients again
 #
-# The *propensity score* $e_a(x)$ is the chance that someone with features $x$ gets treatment $a$.
-# Each person's weight is one over their chance of the treatment that they really got:
+# The propensity score $\pi_a(x)$ is the chance that someone with features $x$ gets treatment $a$.
+# Each person's weight is one over their chance of the treatment $a_i$ that they *really got*:
 #
 # $$
-# w_i = \frac{1}{e_{a_i}(x_i)}
+# w_i = \frac{1}{\hat\pi_{a_i}(x_i)}
 # $$ (eq-propensity-weight)
 #
-# Among the eight patients of {ref}`causal`, one of the four mild cases was treated. She had a
-# chance of $1/4$, and stands for all four.
+# In {ref}`causal`, three of the four older patients were treated, and one of the younger four. So
+# Eve, young and treated, had a chance of $1/4$. So did Ada, who is old and *untreated*. Each
+# stands in for three people like her who were in the other arm, just as a case stood in for the
+# censored in {ref}`ipc-weights`.
 
 # %%
-eight = pd.DataFrame(
-    {
-        "severe": [0, 0, 0, 0, 1, 1, 1, 1],
-        "treated": [0, 0, 0, 1, 0, 1, 1, 1],
-        "days": [4, 5, 6, 3, 12, 9, 10, 11],
-    }
-)
-share_treated = eight.groupby("severe")["treated"].transform("mean")
-eight["weight"] = 1 / share_treated.where(eight["treated"] == 1, 1 - share_treated)
+people, _ = datasets.eight_people()
+eight = pd.DataFrame({"over 65": people["age"] > 65})
+eight["treated"] = [0, 1, 1, 1, 1, 0, 0, 0]
+eight["days"] = [12, 9, 10, 11, 3, 4, 5, 6]
 
-weighted = pd.DataFrame(
-    {
-        arm: np.average(rows[["severe", "days"]], 0, rows["weight"])
-        for arm, rows in eight.groupby("treated")
-    },
-    ["severe", "days"],
-)
-assert np.allclose(weighted[1] - weighted[0], [0, -2])
-weighted.rename(columns={0: "untreated", 1: "treated"})
+if_treated = eight.groupby("over 65")["treated"].transform("mean")
+eight["chance of own arm"] = np.where(eight["treated"] == 1, if_treated, 1 - if_treated)
+eight["weight"] = 1 / eight["chance of own arm"]
+eight.round(2)
+
+# %%
+weighted = pd.DataFrame()
+for name, rows in eight.groupby(eight["treated"].map({0: "untreated", 1: "treated"})):
+    for column in ("over 65", "days"):
+        weighted.loc[name, column] = np.average(rows[column], weights=rows["weight"])
+
+assert np.allclose(weighted.loc["treated"] - weighted.loc["untreated"], [0, -2])
+weighted
 
 # %% [markdown]
-# After weighting, half of each arm is severe, and treatment saves two days. That is the last
+# After weighting, half of each arm is over 65, and treatment saves two days. That is the last
 # chapter's answer, reached with no model of the outcome at all.
-
-# %% [markdown]
+#
 # ## Chances from a forest
 #
-# With many features we cannot count cells, so we train a classifier to predict the treatment. A
-# classification tree is grown like a regression tree, on a 0/1 column for each class; the squared
-# error of those columns is the *Gini index*. Each leaf holds the shares of the classes.
+# With many features, no two patients are alike, and we cannot just count. So we train a forest to
+# predict the arm. With three arms, it is grown on three 0/1 columns at once, one for each, and a
+# leaf holds the three shares.
 #
 # One rule matters above all: a person's chance must come from trees that did not see them. Take
-# the colon trial that we confounded in the last chapter, which stands in for the primer's
-# restricted surgical data.
+# the colon trial that we spoiled in the last chapter, where 5FU went mostly to patients with
+# cancer in many lymph nodes.
 
 # %%
-X, arm, died = datasets.confound(datasets.load_colon_trial())
-forest = rtif.ClassificationForest(
-    min_samples_leaf=1, oob_score=True, random_state=0
-).fit(X, arm)
-own = arm.to_numpy()[:, None] == forest.classes_
+X, arm, died = primer.datasets.confound(primer.datasets.load_colon_trial())
 
-in_sample, out_of_bag = forest.predict_proba(X)[own], forest.oob_prediction_[own]
-print(f"Mean chance of one's own arm, from all the trees: {in_sample.mean():.2f}")
-print(f"From the trees that left the person out:          {out_of_bag.mean():.2f}")
-print(f"The smallest of those:                            {out_of_bag.min():.2f}")
+
+def of_own_arm(chances):
+    """From a table with one column an arm, pick each person's own."""
+    return pd.Series({i: chances.loc[i, arm[i]] for i in arm.index})
+
+
+forest = rtif.ClassificationForest(min_samples_leaf=1, oob_score=True, random_state=0)
+forest.fit(X, arm)
+labels = {"index": X.index, "columns": forest.classes_}
+in_sample = of_own_arm(pd.DataFrame(forest.predict_proba(X), **labels))
+out_of_bag = of_own_arm(pd.DataFrame(forest.oob_prediction_, **labels))
+
 assert in_sample.mean() > out_of_bag.mean() + 0.25
+assert out_of_bag.min() < 0.02
+own = pd.DataFrame({"all the trees": in_sample, "out of bag": out_of_bag})
+own.agg(["mean", "min"]).round(2)
 
 # %% [markdown]
-# A forest remembers its training rows, so in-sample chances are all high and their weights adjust
-# for little. Out-of-bag chances are honest, but with small leaves they are noisy, and a chance of
-# zero would give an infinite weight.
+# A forest remembers its training rows. Asked with all its trees, it says that everyone was likely
+# to get just what they got. The weights would all be small, and adjust for little. Out-of-bag
+# chances are honest. But with leaves this small they are noisy, and a chance near zero gives a
+# huge weight.
 #
-# {func}`rtif.propensity_weights` uses larger leaves. It mixes each chance with 1% of the arm's
-# overall share, so none is zero. Then it *calibrates* them, by a logistic regression of the arm
-# on their logarithms, which stretches chances that are too timid and shrinks those that are only
-# noise. Nothing is clipped.
+# So {func}`rtif.primer.propensity_scores` uses larger leaves, and then *calibrates* the chances.
+# As with the risks in {ref}`risk`, the aim is that of the people given a 20% chance of an arm,
+# about 20% got it. {func}`rtif.propensity_weights` takes one over the result. Here are five
+# patients.
 
 # %%
-weights = rtif.propensity_weights(X, arm, model="forest")
 chances = primer.propensity_scores(X, arm, model="forest")
-assert np.allclose(weights, 1 / chances.to_numpy()[np.arange(len(arm)), arm.cat.codes])
+weights = rtif.propensity_weights(X, arm, model="forest")
 
-summary = pd.DataFrame(
-    {
-        name: rtif.summarize_weights(w)._asdict()
-        for name, w in weights.groupby(arm, observed=True)
-    }
-).T
-summary.assign(total=weights.groupby(arm, observed=True).sum()).round().astype(int)
+assert np.allclose(weights, 1 / of_own_arm(chances))
+X[["nodes"]].join([chances, arm, weights]).head().round(2)
 
 # %% [markdown]
-# Each arm's weights add up to about the whole sample, as they should: each arm now stands for
-# everyone. The effective sample size shows what that costs.
-#
-# XGBoost and BART get their held-out chances from five folds. The primer uses a multinomial
-# probit for BART. Our library has none, so we chain two yes-or-no models: observation against the
-# rest, and then the other two arms against each other. Here are all three learners, from a stored
-# run.
+# Each arm now stands for everyone, so its weights should add up to about the whole sample. Uneven
+# weights have a cost, which the effective sample size of {ref}`ipc-weights` measures.
+
 
 # %%
-stored = pd.read_csv("../book/results/primer_weights.csv").pivot(
-    index="quantile", columns="model", values="weight"
-)
-assert stored.max(axis=None) < 25
-stored.loc[[0, 0.5, 1]].set_axis(["least", "median", "largest"]).round(1)
+def effective_size(w):
+    return w.sum() ** 2 / (w**2).sum()
 
-# %% mystnb={"figure": {"caption": "The weights in the confounded colon trial, after the primer's Figure 3. Boxes hold the middle half, and whiskers reach the extremes.", "name": "fig-propensity-weights"}, "image": {"alt": "Three similar box plots, each with a median near three and a largest weight from about ten to about twenty."}} tags=["hide-input"]
+
+sizes = weights.groupby(arm, observed=True).agg(["count", "sum", "max", effective_size])
+sizes.columns = ["people", "total weight", "largest weight", "effective size"]
+print(f"{len(X)} patients in all")
+
+assert np.allclose(sizes["total weight"], len(X), rtol=0.05)
+sizes.round().astype(int)
+
+# %% [markdown]
+# XGBoost and BART can give the chances too, from five folds. The primer compares the three
+# learners' weights, and here is the same comparison from a stored run.
+
+# %% mystnb={"figure": {"caption": "The weights in the spoiled colon trial, after the primer's Figure 3. Boxes hold the middle half, and whiskers reach the largest, which is labelled.", "name": "fig-propensity-weights"}, "image": {"alt": "Three box plots, each with a median between two and three. The largest weight is about twelve for the forest, fifteen for XGBoost and twenty for BART."}} tags=["hide-input"]
+stored = pd.read_csv("../book/results/primer_weights.csv")
+stored = stored.pivot(index="quantile", columns="model", values="weight")
+names = {"forest": "Forest", "xgboost": "XGBoost", "bart": "BART"}
+stored = stored[list(names)].rename(columns=names)
+assert stored.loc[0.5].between(2, 3).all()
+assert np.allclose(stored.max(), [12, 15, 20], atol=1.5)
+
 _, ax = plt.subplots(figsize=(6.8, 2.2))
-order = {"forest": "Forest", "xgboost": "XGBoost", "bart": "BART"}
 boxes = ax.boxplot(
-    stored[list(order)],
+    stored,
     whis=(0, 100),
     orientation="horizontal",
-    tick_labels=order.values(),
+    tick_labels=stored.columns,
     patch_artist=True,
     widths=0.5,
     medianprops={"color": "white"},
 )
-for box, name in zip(boxes["boxes"], order.values(), strict=True):
-    box.set_facecolor(plots.COLOURS[name])
-ax.set(xlabel="Weight", xlim=(0, None), ylim=(3.5, 0.5))
+for row, (name, largest) in enumerate(stored.max().items()):
+    boxes["boxes"][row].set_facecolor(plots.COLOURS[name])
+    ax.text(largest + 0.3, row + 1, f"{largest:.0f}", va="center")
+ax.set(xlabel="Weight", xlim=(0, 23), ylim=(3.5, 0.5))
 plt.show()
 
 # %% [markdown]
-# As in the primer, the three agree, and none gives a weight large enough to swamp an arm.
-
-# %% [markdown]
+# As in the primer, the three have similar distributions, though their largest weights differ. None
+# is big enough to swamp an arm whose weights add up to over 500. But tame weights need not be
+# right ones.
+#
+# ```{admonition} Where we depart from the primer
+# :class: note dropdown
+# - The primer writes the forest's chances as a logistic model for several classes. We use the
+#   shares in the leaves.
+# - For BART it uses one model of all three arms. Our library has none, so we chain two yes-or-no
+#   models: observation against the rest, and then the other two against each other.
+# - It averages BART's weights over the posterior. We average the chances and then take one over
+#   that, which gives smaller weights.
+# - It does not calibrate. We mix each chance with 1% of the arm's overall share, so that none is
+#   zero. Then a logistic regression of the arm on their logarithms stretches chances that are too
+#   timid, and shrinks those that are only noise. All three learners share this step, which may
+#   make them look more alike. No weight is capped.
+# ```
+#
 # ## Did it work?
 #
 # Do not judge a propensity model by how well it predicts treatment. Judge it by *balance*: after
-# weighting, the arms should look alike. For each feature, take the gap between the highest and
-# lowest arm's mean, in standard deviations. Under 0.1 is the usual aim, though with three small
-# arms chance alone gives about 0.15.
+# weighting, the arms should look alike. For each feature, take the highest arm's mean minus the
+# lowest's, in standard deviations. The usual aim is under 0.1 for every feature. The features are
+# those of {ref}`selection`.
 
 # %%
 balance = primer.balance(X, arm, weights)
-print(
-    f"nodes: {balance['before']['nodes']:.2f} before, {balance['after']['nodes']:.2f} after"
-)
-assert balance["after"]["nodes"] < balance["before"]["nodes"] / 4
+n_missed = (balance["after"] > 0.1).sum()
+n_worse = (balance["after"] > balance["before"]).sum()
+print(f"After weighting: {n_missed} of 9 over 0.1, and {n_worse} worse than before.")
 
-# %% mystnb={"figure": {"caption": "Balance in the confounded colon trial. Weighting removes the large gap in lymph nodes.", "name": "fig-propensity-balance"}, "image": {"alt": "Standardised differences for nine features, before and after weighting. Nodes falls from about 0.8 to near 0.1. The others lie below 0.3, and a few of them grow."}} tags=["hide-input"]
+assert balance["after"]["nodes"] < balance["before"]["nodes"] / 4
+assert n_missed >= 5
+assert balance["after"].idxmax() == "sex"
+assert 0.25 < balance["after"]["sex"] < 0.4
+balance.round(2)
+
+# %% mystnb={"figure": {"caption": "Balance in the spoiled colon trial. Weighting removes most of the difference in lymph nodes, but leaves most features beyond the dotted line at 0.1.", "name": "fig-propensity-balance"}, "image": {"alt": "Standardised differences for nine features, before and after weighting. Nodes falls from about 0.8 to just over 0.1. Sex rises to over 0.3, differ stays near 0.25, and obstruct and extent rise to about 0.2."}} tags=["hide-input"]
 plots.balance_plot(balance)
 plt.show()
 
 # %% [markdown]
-# The large gap has gone. Several small ones remain, and a few have grown, since uneven weights
-# add noise.
+# **These weights do not reach balance.** They have nearly removed the one difference that we put
+# in. But most features still miss the aim, and several have got worse, with `sex` the worst of
+# all.
 #
-# You can do all this without looking at the outcome, so you cannot be tempted to tune toward the
-# answer that you hoped for. Only when you are content with the balance do you compare the
-# weighted means.
+# Is the forest to blame? Two checks help. We spoiled the trial ourselves, so we know the true
+# weights: one over each patient's chance of being kept. We can try those. And we can shuffle the
+# features among the patients, to see what differences chance alone leaves in arms of these
+# effective sizes.
 
 # %%
-effects = primer.weighted_effects(arm, died, weights)
-assert effects["lower"][1] < 0.77 < effects["upper"][1]
-effects.round(2)
+has_many = X["nodes"] > 3
+was_thinned = ((arm == "Obs") & has_many) | ((arm == "Lev+5FU") & ~has_many)
+chance_kept = np.select([was_thinned, arm == "Lev"], [0.25, 0.625], default=1)
+
+
+def mark(X, weights):
+    after = primer.balance(X, arm, weights)["after"]
+    return pd.Series({"over 0.1": (after > 0.1).sum(), "worst": after.max()})
+
+
+shuffles = [X.sample(frac=1, random_state=seed).set_axis(X.index) for seed in range(50)]
+marks = pd.DataFrame(
+    {
+        "the forest's weights": mark(X, weights),
+        "the true weights": mark(X, 1 / chance_kept),
+        "chance alone, on average": sum(mark(each, weights) for each in shuffles) / 50,
+    }
+).T
+
+assert (marks["over 0.1"] >= 5).all()
+assert (marks["worst"] > 0.2).all()
+marks.round({"over 0.1": 1, "worst": 2})
 
 # %% [markdown]
-# The interval for levamisole with 5FU against observation holds the trial's risk ratio of 0.77.
+# Even the true weights fail the test, and chance alone does about as badly as the forest. With
+# three arms this small, weights that are right on average do not make the arms alike in one
+# sample.
+#
+# That explains the imbalance, and does not make it harmless. If a feature that affects survival
+# differs between the arms, the estimate is off, whatever the cause. In a real study you would now
+# do one of two things:
+#
+# 1. Try another propensity model, and check again, as in {ref}`propensity-logistic`. All of this
+#    needs no outcome, so you cannot be tempted to tune toward the answer that you hoped for.
+# 2. Report the imbalance, and let an outcome model adjust for what is left. That is the doubly
+#    robust estimate of {ref}`causal`, and it is the one that we would report here.
+#
+# With that said, here are both estimates of the risk ratio, for 5FU against observation.
+
+# %%
+both = {
+    "weights alone": primer.weighted_effects(arm, died, weights),
+    "doubly robust": rtif.treatment_effects(X, arm, died),
+}
+ratios = pd.concat(both).query("treatment == 'Lev+5FU' and reference == 'Obs'")
+ratios = ratios.droplevel(1)[["estimate", "lower", "upper"]]
+
+assert (ratios["lower"] < 0.77).all()
+assert ratios["upper"].between(0.9, 1.1).all()
+ratios.round(2)
 
 # %% [markdown]
+# Both intervals hold the whole trial's 0.77. Both are wide, and the first reaches 1, which is no
+# effect at all. It treats the weights as if they were known, and not estimated.
+#
 # ## Stabilising and trimming
 #
 # `stabilize=True` multiplies each weight by its arm's share of the people, so that the weights
 # average about 1. That helps if you pass them to a regression. It changes no weighted mean within
 # an arm.
 #
-# `trim=0.15` gives no weight to anyone whose chance of some arm is below 0.15. That can change
-# the answer, and it changes the question: the effect is now for people who could plausibly have
-# had any treatment. Here is quitting smoking again.
+# `trim=0.15` gives no weight to anyone whose chance of some arm is below 0.15. That changes the
+# question: the effect is now for people who could plausibly have had any treatment. Try both on
+# the NHEFS survey of smokers, where the treatment is quitting and the outcome is the weight
+# gained.
 
 # %%
-smokers = datasets.load_nhefs()
+X_smoke, has_quit, gain = primer.datasets.load_nhefs()
+choices = {"plain": {}, "stabilised": {"stabilize": True}, "trimmed": {"trim": 0.15}}
 rows = {}
-for name, options in {
-    "plain": {},
-    "stabilised": {"stabilize": True},
-    "trimmed": {"trim": 0.15},
-}.items():
-    w = rtif.propensity_weights(smokers.X, smokers.treatment, **options)
-    gain = primer.weighted_effects(smokers.treatment, smokers.outcome, w)["estimate"][0]
-    rows[name] = {"people": (w > 0).sum(), "largest weight": w.max(), "kg gained": gain}
-rows = pd.DataFrame.from_dict(rows, "index")
+for name, options in choices.items():
+    w = rtif.propensity_weights(X_smoke, has_quit, **options)
+    kg = primer.weighted_effects(has_quit, gain, w)["estimate"].item()
+    rows[name] = {"people": (w > 0).sum(), "largest weight": w.max(), "kg gained": kg}
+rows = pd.DataFrame.from_dict(rows, orient="index")
+
+robust = rtif.treatment_effects(X_smoke, has_quit, gain)["estimate"].item()
+print(f"Doubly robust, for comparison: {robust:.1f} kg")
+
 assert np.isclose(rows["kg gained"]["plain"], rows["kg gained"]["stabilised"])
+assert abs(rows["kg gained"]["plain"] - rows["kg gained"]["trimmed"]) < 0.3
 rows.round(1)
 
 # %% [markdown]
+# Trimming can change the answer. Here it removes few people, and moves the answer only a little.
+#
 # ## Where it fails
 #
-# Weights can only make more of people who exist. Among the job trainees and survey controls of
-# the last chapter, most controls have no trainee like them.
+# Weights can only make more of people who exist. In the job-training data of the last chapter,
+# most of the survey's people have no trainee like them. We silence the warning that you saw there,
+# and look at the weights.
 
 # %%
 import warnings
 
-jobs = datasets.load_job_training()
-with warnings.catch_warnings(record=True) as caught:
-    warnings.simplefilter("always")
-    w = rtif.propensity_weights(jobs.X, jobs.treatment, model=primer.ForestLearner(100))
-trainees = rtif.summarize_weights(w[jobs.treatment == 1])
+X_job, trained, _ = primer.datasets.load_job_training()
+with warnings.catch_warnings(action="ignore"):
+    w = rtif.propensity_weights(
+        X_job, trained, model=primer.ForestLearner(n_estimators=100)
+    )
+size = effective_size(w[trained == 1])
+worst = primer.balance(X_job, trained, w)["after"].max()
+print(f"{trained.sum()} trainees must stand for {len(trained):,} people.")
+print(f"Their effective size is {size:.0f}, and the worst balance is {worst:.1f}.")
 
-print(caught[0].message)
-print(
-    f"{trainees.n_weighted} trainees have an effective size of {trainees.effective_sample_size:.0f}."
-)
-print(
-    f"Worst balance after weighting: {primer.balance(jobs.X, jobs.treatment, w)['after'].max():.1f}"
-)
-assert trainees.effective_sample_size < 20
+assert size < 20
+assert worst > 0.5
 
 # %% [markdown]
-# One or two trainees end up standing for sixteen thousand people, and the arms are still far
-# apart. Capping the weights would hide this, and would not cure it. Trim, or ask
-# `treatment_effects` for the effect on the treated.
-
-# %% [markdown]
+# A handful of trainees carry nearly all the weight, and the arms are still far apart. This is no
+# matter of chance. Capping the weights would hide it, and would not cure it. Trim, or ask for the
+# effect on the treated.
+#
 # ## Recap
 #
 # - Weight each person by one over their chance of the treatment that they got.
 # - Take the chances from a model that did not train on that person.
-# - Check the balance and the effective sample size before you look at the outcome.
-# - Weights balance only what you measured. The doubly robust estimate of {ref}`causal` uses the
-#   same weights, and is usually more precise.
+# - Check the balance and the effective sample size before you look at the outcome, and report
+#   them. Our weights for the colon trial did not reach balance, and nor did the true ones.
+# - Where differences remain, add an outcome model. Neither can adjust for what you did not
+#   measure.
+#
+# ## Exercises
 
 # %% [markdown]
-# ## Exercises
-#
 # ```{exercise} Weights for the treated
 # :label: propensity-hand
-# To find the effect on the treated, give treated people a weight of 1, and the untreated
-# $e/(1 - e)$. Work these for the eight patients. What share of each arm is then severe?
+# To find the effect on the treated, give treated people a weight of 1. Give the untreated
+# $\pi/(1 - \pi)$, where $\pi$ is their chance of being treated. Work these out for the eight. Put
+# the untreated arm's weighted mean stay in `untreated_days`. What share of that arm is now over
+# 65?
 # ```
 
 # %% [markdown]
@@ -264,16 +353,21 @@ assert trainees.effective_sample_size < 20
 # ```
 
 # %% [markdown]
-# The mild untreated get $1/3$ each, and the severe one gets 3. So three quarters of each arm is
-# severe, as the treated were to begin with.
+# Fay, Gus and Hal get $1/3$ each, and Ada gets 3. So three quarters of the untreated arm is over
+# 65, just like the treated. Its mean is $(3 \times 12 + 15/3)/4 = 10.25$ days, against 8.25 for
+# the treated.
 
 # %%
-odds = (share_treated / (1 - share_treated)).where(eight["treated"] == 0, 1)
-print(
-    [
-        float(np.average(rows["severe"], weights=odds[rows.index]))
-        for _, rows in eight.groupby("treated")
-    ]
+untreated_days = (3 * 12 + (4 + 5 + 6) / 3) / 4
+
+# %% tags=["self-check"]
+untreated = eight["treated"] == 0
+odds = if_treated / (1 - if_treated)
+check(
+    untreated_days,
+    np.average(eight["days"][untreated], weights=odds[untreated]),
+    within=0.06,
+    hint="Ada's chance of being treated was 3/4. Divide by the total weight.",
 )
 
 # %% [markdown]
@@ -283,7 +377,8 @@ print(
 # %% [markdown]
 # ```{exercise} Weights in a real trial
 # :label: propensity-trial
-# Compute the weights for the whole randomised colon trial. What should they be?
+# Take the whole randomised trial, from `primer.datasets.load_colon_trial()`. What should the
+# weights be? Estimate them with a forest, and put them in `trial_weights`.
 # ```
 
 # %% [markdown]
@@ -292,13 +387,71 @@ print(
 # ```
 
 # %%
-trial = datasets.load_colon_trial()
-low, high = rtif.propensity_weights(trial.X, trial.treatment).quantile([0.05, 0.95])
+trial = primer.datasets.load_colon_trial()
+trial_weights = rtif.propensity_weights(trial.X, trial.treatment)
+low, high = trial_weights.quantile([0.05, 0.95])
 print(f"Nine in ten lie between {low:.1f} and {high:.1f}.")
 
 # %% [markdown]
 # Everyone had a chance of one third, so the true weight is 3. The calibration step sees that the
 # forest has found little, and pulls its chances back toward that.
+
+# %% tags=["self-check"]
+check(
+    trial_weights,
+    lambda w: len(w) == 915 and np.allclose(np.quantile(w, [0.05, 0.95]), 3, atol=0.7),
+    hint="Use the whole trial, and do not stabilise.",
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} The usual model
+# :label: propensity-logistic
+# Most studies get their chances from a logistic regression. Fill the gaps in `X` with the medians,
+# standardise it, and fit scikit-learn's `LogisticRegression` to `arm`. Weight by its chances for
+# the same people, and put the balance of `nodes` after weighting in `nodes_after`. Then add
+# `has_many` as a feature. What changes?
+# ```
+
+# %% [markdown]
+# ```{solution-start} propensity-logistic
+# :class: dropdown
+# ```
+
+# %%
+from sklearn.linear_model import LogisticRegression
+
+plain = X.fillna(X.median())
+plain = (plain - plain.mean()) / plain.std()
+tables = {"straight lines": plain, "with has_many": plain.assign(has_many=has_many)}
+after = {"forest": balance["after"]}
+for name, table in tables.items():
+    model = LogisticRegression().fit(table, arm)
+    fitted = pd.DataFrame(
+        model.predict_proba(table), index=X.index, columns=model.classes_
+    )
+    after[name] = primer.balance(X, arm, 1 / of_own_arm(fitted))["after"]
+after = pd.DataFrame(after).loc[balance.index]
+nodes_after = after.loc["nodes", "straight lines"]
+
+assert nodes_after > balance["before"]["nodes"]
+assert 0.1 < after["with has_many"].max() < after["forest"].max() - 0.08
+after.round(2)
+
+# %% [markdown]
+# The truth is a step at three nodes. A straight line overshoots for patients with very many, gives
+# huge weights, and leaves `nodes` worse than with no weights at all. The forest found the step
+# unaided.
+#
+# But once it is told of the step, the regression balances better than the forest, though still not
+# to 0.1. It is too stiff to remember individuals, so it can be used on its own people. It then
+# corrects this sample's chance differences too, which held-out chances cannot.
+
+# %% tags=["self-check"]
+check(nodes_after, 1.8, within=0.5, hint="Use each person's chance of their own arm.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -307,8 +460,9 @@ print(f"Nine in ten lie between {low:.1f} and {high:.1f}.")
 # %% [markdown]
 # ```{exercise} A feature that only predicts treatment
 # :label: propensity-instrument
-# Add to the smokers' features a column that predicts quitting well and has no effect on weight.
-# What happens to the effective sample size?
+# Some hospitals favour a drug, for reasons that have nothing to do with their patients or their
+# results. Adding each hospital's habit to the features makes the propensity model predict better.
+# Should you add it? Simulate a case, and watch the effective sample size.
 # ```
 
 # %% [markdown]
@@ -317,20 +471,23 @@ print(f"Nine in ten lie between {low:.1f} and {high:.1f}.")
 # ```
 
 # %%
-advice = smokers.treatment + np.random.default_rng(0).normal(0, 0.9, len(smokers.X))
-for name, table in {
-    "without": smokers.X,
-    "with": smokers.X.assign(advice=advice),
-}.items():
-    w = rtif.propensity_weights(table, smokers.treatment)
-    print(
-        f"{name}: the quitters count as {rtif.summarize_weights(w[smokers.treatment == 1]).effective_sample_size:.0f}"
-    )
+rng = np.random.default_rng(0)
+features = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["illness", "habit"])
+log_odds = 0.5 * features["illness"] + 1.3 * features["habit"]
+got_drug = (rng.random(2000) < 1 / (1 + np.exp(-log_odds))).astype(int)
+
+effective = {}
+for name, columns in {"without": ["illness"], "with": ["illness", "habit"]}.items():
+    w = rtif.propensity_weights(features[columns], got_drug)
+    effective[name] = effective_size(w[got_drug == 1])
+    print(f"{name} habit: {got_drug.sum()} treated count as {effective[name]:.0f}")
+
+assert effective["with"] < 0.8 * effective["without"]
 
 # %% [markdown]
-# The model predicts better, and the analysis gets worse. The column was no confounder, so no bias
-# is removed, and the weights are more uneven. Leave out features that you know to affect only the
-# treatment.
+# No. The habit does not affect the outcome, so it is no confounder, and there is no bias for it to
+# remove. It only makes the weights more uneven. Leave out features that you know to affect the
+# treatment alone.
 
 # %% [markdown]
 # ```{solution-end}
