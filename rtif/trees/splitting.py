@@ -104,7 +104,8 @@ def _score_cuts(
     n = np.float64(draws_in(group.tally))
     mean = group.sum / n
     fewest = min_leaf * ONE_ROW
-    most = group.tally - fewest
+    # Some value must go right, since the first round has tried the gaps against everyone else.
+    most = min(group.tally - fewest, group.tally - moved_tally - 1)
     greatest = NO_GAIN
 
     def score(cut: int, n_left: float, square: float) -> int:

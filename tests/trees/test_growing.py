@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from rtif.trees import MAX_RANK, grow_forest
-from rtif.trees.nodes import LEAF
+from rtif.trees.nodes import GAPS_LEFT, LEAF
 from rtif.trees.ranks import rank_columns
 from tests.trees import reference
 
@@ -183,3 +183,22 @@ def test_many_wide_features_fill_several_histograms():
     targets, counts = X[:, 39] + X[:, 29] + rng.normal(size=2500), rng.integers(1, 99, 2500)
     theirs = DecisionTreeRegressor(min_samples_leaf=25).fit(X, targets, sample_weight=counts)
     assert_allclose(predict(one_tree(X, targets, counts, min_leaf=25), X), theirs.predict(X))
+
+
+def test_gaps_against_everyone_else_always_go_left():
+    # The mirror image has the same gain, and rounding must not let it win: it has no cut point.
+    rng = np.random.default_rng(9)
+    X = rng.normal(size=(600, 6))
+    X[rng.random(X.shape) < 0.3] = np.nan
+    targets = 1000 + np.isnan(X).sum(axis=1) + 0.1 * rng.normal(size=600)
+    for seed in range(30):
+        tree = one_tree(X, targets, max_features=2, min_leaf=3, seed=seed)
+        nodes, waiting = tree.nodes, [(0, X)]
+        while waiting:
+            number, rows = waiting.pop()
+            value, left, feature, rule = nodes[number]
+            if rule < LEAF:
+                x = rows[:, feature]
+                assert (x > value).any()
+                goes_left = (x <= value) | (np.isnan(x) & (rule == GAPS_LEFT))
+                waiting += [(left, rows[goes_left]), (left + 1, rows[~goes_left])]
