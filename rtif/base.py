@@ -140,7 +140,7 @@ class BaseForest(TableEstimator):
         n_classes: int = 0,
     ) -> np.ndarray:
         """Grow the trees. Give the out-of-bag predictions, which are NaN unless `oob`."""
-        self.max_features_ = resolve_max_features(self.max_features, len(columns))
+        self.max_features_, min_leaf = tree_setting(self.max_features, min_leaf, columns)
         self.seed_ = draw_seed(self.random_state)
         self.forest_, out_of_bag = grow_forest(
             columns,
@@ -148,7 +148,7 @@ class BaseForest(TableEstimator):
             draw,
             n_trees=check_count(self.n_estimators, "n_estimators"),
             max_features=self.max_features_,
-            min_leaf=min(check_count(min_leaf, "min_samples_leaf"), columns.shape[1]),
+            min_leaf=min_leaf,
             seed=self.seed_,
             n_threads=count_threads(self.n_jobs),
             out_of_bag=oob,
@@ -198,6 +198,12 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def tree_setting(max_features: Any, min_samples_leaf: Any, columns: np.ndarray) -> tuple[int, int]:
+    """Check a forest's mtry and node size, and give them as the engine takes them."""
+    min_leaf = min(check_count(min_samples_leaf, "min_samples_leaf"), columns.shape[1])
+    return resolve_max_features(max_features, len(columns)), min_leaf
 
 
 def resolve_max_features(setting: Any, n_features: int) -> int:

@@ -29,8 +29,8 @@ _WARNINGS_LOCK = threading.Lock()
 class CoxModel(CurveEstimator):
     """Cox's proportional hazards model, fitted by lifelines. Every effect is a straight line.
 
-    Gaps take the median and get a flag, and a category's 30 commonest levels get a flag
-    each. A fit that does not converge is an error, and is never scored.
+    Gaps take the median and get a flag, and a category's commonest level is the baseline for
+    its next 29. A fit that does not converge is an error, and is never scored.
 
     Parameters
     ----------

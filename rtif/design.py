@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+MAX_LEVELS = 30
 _BLOCK_CELLS = 4_000_000
 
 
@@ -32,7 +33,7 @@ class Design:
         cls,
         columns: np.ndarray,
         is_category: np.ndarray,
-        max_levels: int = 30,
+        max_levels: int = MAX_LEVELS,
         flag_gaps: bool = True,
     ) -> "Design":
         """Learn from the output of :meth:`rtif.features.FeatureEncoding.encode`.

@@ -1,7 +1,9 @@
 """Run several models on several outcomes, on the same folds, and resume if stopped."""
 
 import hashlib
+import inspect
 import json
+import marshal
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -16,11 +18,12 @@ import pandas as pd
 from rtif.assessment import assess
 from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
 from rtif.conditional import ConditionalImputationForest
-from rtif.evaluation import PAPER_GRID, Grid, InnerFolds, NestedPlan
+from rtif.evaluation import PAPER_GRID
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
 from rtif.metrics import Ties
 from rtif.outcome import check_outcome
 from rtif.parallel import run_tasks
+from rtif.plan import Grid, InnerFolds, NestedPlan
 from rtif.storage import data_hash, read_checkpoint, write_checkpoint
 
 _NUMERICAL = ("lifelines", "numba", "numpy", "pandas", "scikit", "scipy", "xgboost")
@@ -101,7 +104,8 @@ def run_experiment(
         curves, the integrated ``brier`` score and a ``calibration`` table.
     checkpoints : Path, optional
         A folder for each finished fold's score and settings. A fold is read back only
-        if its data, settings, code and libraries are all unchanged.
+        if its data and settings, rtif, the estimator's own methods and the numerical
+        libraries are all unchanged.
     n_jobs, progress, scheduler
         As in :func:`~rtif.nested_cv`.
 
@@ -169,7 +173,7 @@ def _score_fold(trials: dict[str, _Trial], name: str, number: int) -> str:
     if horizon is not None and model is not None:
         y_train = plan.y[plan.fold != number]
         row |= assess(model, y_train, X, y, fold.predictions, horizon, importance)
-    return json.dumps(row | fold.params, default=str)
+    return json.dumps(row | fold.params, default=lambda x: x.item() if np.isscalar(x) else str(x))
 
 
 def _fingerprint(trial: _Trial) -> str:
@@ -179,12 +183,24 @@ def _fingerprint(trial: _Trial) -> str:
     settings = (
         list(X.dtypes.astype(str).items()),
         type(plan.estimator),
+        _own_code(type(plan.estimator)),
         plan.estimator.get_params(),
         plan.candidates,
         (plan.inner_folds, plan.ties, plan.random_state, trial.horizon, trial.importance),
     )
     digest.update(repr(settings).encode())
     return digest.hexdigest()[:24]
+
+
+def _own_code(kind: type) -> list[bytes]:
+    """Give the compiled methods of a user's own estimator, which may be edited between runs."""
+    return [
+        marshal.dumps(method.__code__, 2)  # later formats vary with what else is in memory
+        for base in kind.__mro__
+        if base.__module__.partition(".")[0] not in ("rtif", "sklearn")
+        for method in vars(base).values()
+        if inspect.isfunction(method)
+    ]
 
 
 @cache

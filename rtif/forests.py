@@ -12,7 +12,7 @@ from rtif.base import (
     check_count,
     count_threads,
     draw_seed,
-    resolve_max_features,
+    tree_setting,
 )
 from rtif.censoring import ipc_weights, summarize_weights
 from rtif.messages import check_choice
@@ -31,7 +31,10 @@ class SurvivalForest(BaseForest, SurvivalEstimator):
     """
 
     def make_draw(self, outcome: Outcome) -> Draw:
-        """Give a function from a random generator to one tree's counts and targets."""
+        """Give a function from a random generator to one tree's counts and targets.
+
+        It must not depend on mtry or the node size, since tuning tries them all on one draw.
+        """
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -77,8 +80,9 @@ class SurvivalForest(BaseForest, SurvivalEstimator):
             for name in candidate:
                 check_choice(name, "A candidate's setting", sorted(TREE_SETTINGS))
             chosen = self.get_params() | dict(candidate)
-            leaf = min(check_count(chosen["min_samples_leaf"], "min_samples_leaf"), len(outcome))
-            settings.append((resolve_max_features(chosen["max_features"], len(columns)), leaf))
+            settings.append(
+                tree_setting(chosen["max_features"], chosen["min_samples_leaf"], columns)
+            )
         return try_settings(
             columns,
             forest.encoding_.is_category,

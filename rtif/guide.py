@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from rtif.cox import RiskSets, fit_cox
-from rtif.design import Design, row_blocks
+from rtif.design import MAX_LEVELS, Design, row_blocks
 
 _TAIL = 0.005  # values beyond this share of either end count as being at it
-_MAX_BENT = 100  # with more numeric features than this, all are lines, with no flag for gaps
+_MAX_BENT = 100  # with more features than this, all are lines, with no flag for gaps
+_MAX_FLAGS = 2000  # among all the categories
 _MAX_JOINT = 500  # with more coefficients than this, each one's penalty is chosen on its own
 _STRAIGHT, _GAP, _BEND = range(3)
 
@@ -58,8 +59,9 @@ class Guide:
         cls, columns: np.ndarray, is_category: np.ndarray, risk_sets: RiskSets
     ) -> tuple["Guide", np.ndarray, np.ndarray]:
         """Give the guide, each training row's score, and its score as if it had been held out."""
-        is_wide = np.count_nonzero(~is_category) > _MAX_BENT
-        design, bends = Design.learn(columns, is_category, flag_gaps=not is_wide), []
+        is_wide = len(columns) > _MAX_BENT
+        max_levels = int(np.clip(_MAX_FLAGS // max(is_category.sum(), 1), 2, MAX_LEVELS))
+        design, bends = Design.learn(columns, is_category, max_levels, flag_gaps=not is_wide), []
         for place, feature in enumerate([] if is_wide else design.numbers):
             gaps = np.isnan(columns[feature])
             filled = np.where(gaps, design.medians[place], columns[feature])

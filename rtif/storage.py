@@ -17,7 +17,7 @@ import pandas as pd
 from rtif import __version__
 from rtif.extras import PACKAGES
 
-#: Raised when a stored table or record changes its meaning.
+#: Increase it when a stored table or record changes its meaning.
 FORMAT_VERSION = 1
 #: Every file of synthetic people has a column of this name, which survives copying.
 SYNTHETIC_MARK = "synthetic"
@@ -31,6 +31,8 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         yield partial
+        if path.exists():  # a file that was made private stays so
+            shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -89,6 +91,7 @@ def _keep_earlier(out: Path, texts: Mapping[str, str]) -> None:
         folder.mkdir(parents=True)
         for path in there:
             shutil.copy2(path, folder)
+        print(f"The earlier files differ, so copies of them are in {folder}.")
 
 
 def read_record(out: Path, command: str) -> dict[str, Any]:

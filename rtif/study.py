@@ -82,7 +82,8 @@ def run_study(
 def _refuse_to_downgrade(out: Path, source: str, n_trees: int) -> None:
     """Keep a forgotten argument from replacing a full or real run with a quick or synthetic one."""
     earlier = read_record(out, "study")
-    if earlier and (earlier["data"] == REAL != source or earlier["trees"] > n_trees):
+    loses_real_data = earlier.get("data") == REAL and source != REAL
+    if loses_real_data or earlier.get("trees", 0) > n_trees:
         raise ValueError(
             f"{out} holds a run of {earlier['trees']} trees on {earlier['data']}. "
             "Use another folder for this one."

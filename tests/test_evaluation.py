@@ -201,3 +201,9 @@ def test_tuning_out_of_bag_uses_the_forests_own_score():
 def test_out_of_bag_tuning_is_refused_where_it_would_mislead(estimator, grid, message):
     with pytest.raises(ValueError, match=message):
         rtif.nested_cv(estimator, *simulate_cohort(900)[:2], grid, inner_folds="oob")
+
+
+def test_one_feature_and_all_of_them_are_different_candidates(cohort):
+    forest, grid = rtif.RandomTargetImputationForest(2), {"max_features": [1, 1.0]}
+    found = rtif.nested_cv(forest, *cohort, grid, outer_folds=2, progress=False)
+    assert list(found.inner_scores.index) == [1, cohort[0].shape[1]]

@@ -2,8 +2,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import rtif
-from rtif.evaluation import NestedPlan
-from rtif.experiment import Protocol, paper_models, run_experiment
+from rtif.experiment import Model, Protocol, paper_models, run_experiment
+from rtif.plan import NestedPlan
 
 GRID = {"min_samples_leaf": [5, 20]}
 
@@ -65,3 +65,12 @@ def test_a_checkpoint_is_never_used_for_other_data_or_settings(cohort, tmp_path,
 def test_a_fault_names_its_outcome(cohort):
     with pytest.raises(ValueError, match=r"^a: There are no events"):
         run(None, cohort[0], cohort[1].assign(event=0))
+
+
+def test_a_checkpoint_does_not_outlive_an_edit_to_ones_own_model(cohort, tmp_path, fitted):
+    for sign in ("+", "+", "-"):
+        code = f"class Mine(Base):\n def predict(self, X): return {sign}Base.predict(self, X)"
+        exec(code, names := {"Base": rtif.RandomTargetImputationForest, "__name__": "notebook"})
+        models = {"mine": Model(names["Mine"](3))}
+        run_experiment({"a": cohort}, models, Protocol(2), checkpoints=tmp_path, progress=False)
+    assert len(fitted) == 4

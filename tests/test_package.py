@@ -23,7 +23,7 @@ LAYERS = [
     "outcome features storage parallel datasets",
     "censoring metrics calibration folds design cox boosting files",
     "base breiman forests curves guide conditional baselines elsa primer",
-    "evaluation assessment inspection experiment tables comparison",
+    "plan evaluation assessment inspection experiment tables comparison",
     "plots report comparison_report own_cohort study teaching",
     "cli",
 ]

@@ -34,7 +34,7 @@ def make_copies(source: Path, solutions: bool) -> dict[str, str]:
         for number, cell in enumerate(notebook.cells):
             cell.id = f"cell-{number}"
         files[name] = nbformat.writes(notebook) + "\n"
-    for path in sorted((source / "book" / "results").iterdir()):
+    for path in sorted((source / "book" / "results").glob("[a-z]*.*")):
         if not path.name.startswith("bench_"):
             files[f"results/{path.name}"] = path.read_text("utf-8")
     return files
@@ -55,6 +55,8 @@ def _without_solutions(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
             solution = None
         else:
             solution.append(cell)
+    if solution is not None:
+        raise ValueError("A solution has no end.")
 
 
 def _room_for_an_answer(solution: list[NotebookNode]) -> list[NotebookNode]:

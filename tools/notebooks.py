@@ -14,7 +14,6 @@ from rtif.storage import write_text
 from tools.stored import ROOT
 
 
-
 def refresh(script: Path) -> None:
     """Execute `script` in a clean kernel, and store it with its outputs."""
     notebook = jupytext.read(script)

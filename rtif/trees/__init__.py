@@ -2,6 +2,8 @@
 
 Read it in this order:
 
+``nodes``
+    How a finished tree is stored.
 ``ranks``
     Each column becomes small whole numbers, once.
 ``sampling``
@@ -19,10 +21,12 @@ Read it in this order:
 
 The criterion is the fall in squared error. On a 0/1 target that is also the Gini
 criterion, and a leaf's mean is a probability. ``classes`` extends it to more classes,
-and ``importance`` shuffles features out of bag.
+``sharing`` speeds up tuning, and ``importance`` shuffles features out of bag. ``compiling``
+explains ``@compiled``, ``@inlined`` and ``ONE``.
 """
 
-from rtif.trees.forest import Draw, Forest, grow_forest, out_of_bag_importance, try_settings
+from rtif.trees.forest import Draw, Forest, grow_forest, try_settings
+from rtif.trees.importance import out_of_bag_importance
 from rtif.trees.ranks import MAX_RANK
 from rtif.trees.sampling import bootstrap_counts, bootstrap_from
 

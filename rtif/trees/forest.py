@@ -1,20 +1,17 @@
 """Grow many trees on threads, and average their predictions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
-from typing import Any
 
 import numpy as np
 
-from rtif.trees.growing import MAX_SETTINGS, grow_tree
-from rtif.trees.importance import rise_in_error
+from rtif.trees.growing import grow_tree
 from rtif.trees.nodes import CLASS_LEAF, LEAF, NODE, Tree
 from rtif.trees.ranks import rank_columns
 from rtif.trees.routing import add_forest_predictions, add_predictions
+from rtif.trees.sharing import families
+from rtif.trees.threads import in_batches, thread_map
 
 #: Given a random generator, says how often one tree draws each row, and its target.
 Draw = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
@@ -22,6 +19,8 @@ Draw = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
 # Enough rows to share the cost of visiting a node; few enough to stay in cache.
 _BLOCK_ROWS = 16_384
 _BLOCK_TREES = 250  # between chances for Ctrl-C to be noticed
+_BATCH_WORK = 1_000_000  # rows times features, over the trees that a thread takes at once
+_BATCHES_A_THREAD = 16  # at least, so that the threads finish together
 
 
 @dataclass(frozen=True)
@@ -31,16 +30,17 @@ class Forest:
     nodes: np.ndarray
     level_sets: np.ndarray
     starts: np.ndarray  # for each tree, its first node and its first word of level sets
+    n_features: int
     n_classes: int  # 0 for regression
 
     @classmethod
-    def from_trees(cls, trees: list[Tree], n_classes: int) -> "Forest":
+    def from_trees(cls, trees: list[Tree], n_features: int, n_classes: int) -> "Forest":
         """Join trees, so that one compiled call can use them all."""
         sizes = np.array([(len(tree.nodes), len(tree.level_sets)) for tree in trees])
         # As bytes, because NumPy copies records one field at a time.
         nodes = np.concatenate([tree.nodes.view(np.uint8) for tree in trees]).view(NODE)
         level_sets = np.concatenate([tree.level_sets for tree in trees])
-        return cls(nodes, level_sets, sizes.cumsum(axis=0) - sizes, n_classes)
+        return cls(nodes, level_sets, sizes.cumsum(axis=0) - sizes, n_features, n_classes)
 
     @property
     def n_trees(self) -> int:
@@ -66,6 +66,8 @@ class Forest:
         return Tree(self.nodes[node : ends[0] if len(ends) else None], self.level_sets[word:])
 
     def _add_up(self, starts: np.ndarray, columns: np.ndarray, n_threads: int) -> np.ndarray:
+        if len(columns) != self.n_features:
+            raise ValueError(f"Give one row a feature: {self.n_features}, not {len(columns)}.")
         n_rows = columns.shape[1]
         total = np.zeros((max(self.n_classes, 1), n_rows))
 
@@ -76,8 +78,8 @@ class Forest:
         n_threads = min(n_threads, n_rows // 64 + 1)
         n_blocks = n_threads * (n_rows // (n_threads * _BLOCK_ROWS) + 1)
         blocks = np.array_split(np.arange(n_rows), n_blocks)
-        with _threads(n_threads) as map_:
-            for trees in _batches(starts, _BLOCK_TREES):
+        with thread_map(n_threads) as map_:
+            for trees in in_batches(starts, _BLOCK_TREES):
                 list(map_(partial(add_block, trees), blocks))
         return _by_row(total)
 
@@ -100,7 +102,7 @@ def grow_forest(
     Parameters
     ----------
     columns
-        Floats, one row a feature, with NaN for a gap and no infinities.
+        Floats in C order, one row a feature, with NaN for a gap and no infinities.
     is_category
         Which features are categories. Their levels are numbered from 1, and every
         level that is passed to ``predict`` must occur here.
@@ -116,12 +118,12 @@ def grow_forest(
     is NaN if all did, or without `out_of_bag`.
     """
     setting = np.array([[max_features, min_leaf]])
-    votes = _Votes(max(n_classes, 1), columns if out_of_bag else None)
+    votes = _Votes(max(n_classes, 1), columns, out_of_bag=True) if out_of_bag else None
     trees = list(
         _grow_trees(columns, is_category, draw, setting, n_trees, seed, n_threads, n_classes, votes)
     )
-    means = _by_row(votes.means()) if out_of_bag else np.full(columns.shape[1], np.nan)
-    return Forest.from_trees(trees, n_classes), means
+    means = _by_row(votes.means()) if votes else np.full(columns.shape[1], np.nan)
+    return Forest.from_trees(trees, len(columns), n_classes), means
 
 
 def try_settings(
@@ -140,31 +142,34 @@ def try_settings(
     There is one row a setting, and one column a new person; or with no `new_columns`, a
     training row out of bag. It is quicker than one forest at a time, and keeps no trees.
     """
-    # A setting can stand in only for stricter ones, so the freest go first.
-    order = sorted(range(len(settings)), key=lambda k: (-settings[k][0], settings[k][1]))
-    means = []
-    for batch in _batches(np.array(settings)[order], MAX_SETTINGS):
-        is_new = new_columns is not None
-        votes = _Votes(len(batch), new_columns if is_new else columns, is_new)
-        for _ in _grow_trees(columns, is_category, draw, batch, n_trees, seed, n_threads, 0, votes):
-            pass
-        means.append(votes.means())
-    return np.vstack(means)[np.argsort(order)]
+    table, is_new = np.array(settings), new_columns is not None
+    asked = columns if new_columns is None else new_columns
+    means = np.empty((len(table), asked.shape[1]))
+    for family in families(table, columns.shape[1]):
+        votes = _Votes(len(family), asked, out_of_bag=not is_new)
+        how = n_trees, seed, n_threads, 0, votes
+        for _ in _grow_trees(columns, is_category, draw, table[family], *how):
+            pass  # the votes are all that is wanted
+        means[family] = votes.means()
+    return means
+
+
+def tree_generator(seed: int, number: int) -> np.random.Generator:
+    """Give the source of everything that is random in one tree."""
+    return np.random.default_rng([seed, number])
 
 
 class _Votes:
-    """The trees' predictions, added up while they grow: for new rows, or out of bag."""
+    """The trees' predictions for `columns`, added up while they grow."""
 
-    def __init__(self, n_outputs: int, columns: np.ndarray | None, is_new: bool = False) -> None:
-        self.columns, self.is_new = columns, is_new
-        # The last row counts the trees that voted.
-        self.totals = np.zeros((n_outputs + 1, 0 if columns is None else columns.shape[1]))
+    def __init__(self, n_outputs: int, columns: np.ndarray, out_of_bag: bool) -> None:
+        self.columns, self.out_of_bag = columns, out_of_bag
+        self.totals = np.zeros((n_outputs + 1, columns.shape[1]))  # the last counts the voters
 
     def of_tree(self, tree: Tree, counts: np.ndarray) -> np.ndarray:
         votes = np.zeros(self.totals.shape)
-        if self.columns is not None:
-            votes[-1] = is_asked = np.full(len(votes[-1]), True) if self.is_new else counts == 0
-            add_predictions(tree, self.columns, np.flatnonzero(is_asked), votes[:-1])
+        votes[-1] = counts == 0 if self.out_of_bag else 1
+        add_predictions(tree, self.columns, np.flatnonzero(votes[-1] > 0), votes[:-1])
         return votes
 
     def means(self) -> np.ndarray:
@@ -181,61 +186,36 @@ def _grow_trees(
     seed: int,
     n_threads: int,
     n_classes: int,
-    votes: _Votes,
+    votes: _Votes | None,
 ) -> Iterator[Tree]:
     """Yield the trees in order, and add up their votes in that order."""
 
-    def grow(number: int) -> tuple[Tree, np.ndarray]:
-        rng = np.random.default_rng([seed, number])
+    def grow(number: int) -> tuple[Tree, np.ndarray | None]:
+        rng = tree_generator(seed, number)
         counts, targets = _check_draw(*draw(rng), columns.shape[1], n_classes)
         root_seed = np.uint64(rng.bit_generator.random_raw())
         tree = grow_tree(ranked, counts, targets, settings, root_seed, n_classes)
-        return tree, votes.of_tree(tree, counts)
+        return tree, votes.of_tree(tree, counts) if votes else None
 
+    def grow_batch(numbers: range) -> list[tuple[Tree, np.ndarray | None]]:
+        return [grow(number) for number in numbers]
+
+    if settings.min() < 1:
+        raise ValueError("max_features and min_leaf must each be at least 1.")
     # Small trees go to the threads in batches: each hand-over makes them wait for Python.
     work = columns.shape[1] * settings[:, 0].sum()
-    batches = _batches(range(n_trees), max(min(10**6 // work, n_trees // (16 * n_threads)), 1))
-    with _threads(n_threads) as map_:
+    size = max(min(_BATCH_WORK // work, n_trees // (_BATCHES_A_THREAD * n_threads)), 1)
+    with thread_map(n_threads) as map_:
         ranked = rank_columns(columns, is_category, map_)
-        for tree, its_votes in chain.from_iterable(map_(lambda b: [*map(grow, b)], batches)):
-            votes.totals += its_votes
-            yield tree
-
-
-def out_of_bag_importance(
-    forest: Forest,
-    columns: np.ndarray,
-    draw: Draw,
-    seed: int,
-    among: np.ndarray,
-    n_threads: int = 1,
-) -> np.ndarray:
-    """Give Breiman's importance: the mean rise in a tree's error when a feature is shuffled.
-
-    Pass what the forest was grown from, so that each tree's draw can be repeated. A tree
-    is scored on the rows that are `among` those flagged and that it did not draw.
-    """
-
-    def score(number: int) -> np.ndarray:
-        rng = np.random.default_rng([seed, number])
-        counts, targets = draw(rng)
-        rows = np.flatnonzero(among & (counts == 0))
-        truth = targets[None, rows]
-        if forest.n_classes:
-            truth = truth == np.arange(forest.n_classes)[:, None]
-        truth, shuffle = np.ascontiguousarray(truth, float), rng.permutation(len(rows))
-        return rise_in_error(forest.tree(number), columns.take(rows, axis=1), truth, shuffle)
-
-    with _threads(n_threads) as map_:
-        return np.mean(list(map_(score, range(forest.n_trees))), axis=0)
+        for batch in map_(grow_batch, in_batches(range(n_trees), size)):
+            for tree, its_votes in batch:
+                if votes:
+                    votes.totals += its_votes
+                yield tree
 
 
 def _by_row(outputs: np.ndarray) -> np.ndarray:
     return outputs[0] if len(outputs) == 1 else outputs.T
-
-
-def _batches(items: Any, size: int) -> list:
-    return [items[first : first + size] for first in range(0, len(items), size)]
 
 
 def _check_draw(
@@ -250,16 +230,3 @@ def _check_draw(
     if n_classes and not 0 <= targets.min() <= targets.max() < n_classes:
         raise ValueError(f"A draw's classes must be numbered from 0 to {n_classes - 1}.")
     return counts.astype(np.int64, copy=False), targets
-
-
-@contextmanager
-def _threads(n_threads: int) -> Iterator[Callable]:
-    """Give a `map` that keeps its order, and drops waiting work after Ctrl-C."""
-    if n_threads == 1:
-        yield map
-        return
-    pool = ThreadPoolExecutor(n_threads)
-    try:
-        yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)

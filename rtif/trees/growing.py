@@ -1,9 +1,4 @@
-"""Grow one tree; or for tuning, the trees of several settings at once.
-
-A node's features depend only on its seed, and its seed only on the way down to it. So trees
-that differ in mtry or node size are the same until one must split differently, and that
-part is grown once. A FORK node marks where they part.
-"""
+"""Grow one tree."""
 
 import numpy as np
 from numba import int64, uint64
@@ -39,9 +34,10 @@ from rtif.trees.sampling import (
     scramble,
     take_sample,
 )
+from rtif.trees.sharing import who_agrees
 from rtif.trees.splitting import NO_GAIN, Split, improve_split, partition, threshold
 
-MAX_SETTINGS = 32  # one bit each, in a leaf
+_LEFT_SEED, _RIGHT_SEED = -2, -3  # which of a node's random words seed its children
 
 
 @compiled
@@ -55,9 +51,9 @@ def grow_tree(
 ) -> Tree:
     """Grow a tree on the rows whose count is positive, weighting each by its count.
 
-    `settings` has a row (max_features, min_leaf) for each tree wanted. A node is a leaf
-    when its targets are all equal, or when none of the features drawn for it can leave
-    `min_leaf` distinct rows on both sides. With `n_classes` above 0, the targets are
+    `settings` has a row (max_features, min_leaf) for each tree wanted: see `sharing`.
+    A node is a leaf when its targets are all equal, or when none of the features drawn for it
+    can leave `min_leaf` distinct rows on both sides. With `n_classes` above 0, the targets are
     class numbers.
     """
     sample, root, unit = take_sample(counts, targets)
@@ -70,7 +66,7 @@ def grow_tree(
         longest_set = max(longest_set, n_words)
     for _, min_leaf in settings:
         max_leaves += max(rows_in(root.tally) // min_leaf, 1)
-    # Each fork adds a node, and there are fewer forks than leaves.
+    # Forks and splits together number one fewer than the leaves.
     nodes = np.empty((2 + n_classes) * max_leaves, NODE)
     level_sets = np.empty(max_leaves * longest_set, np.uint64)
     n_nodes, free_word = 1, ZERO
@@ -97,8 +93,8 @@ def grow_tree(
                 level_set,
             )
 
-        agreeing = _who_agrees(settings, sharers, best, group)
-        if agreeing != sharers:
+        agreeing = who_agrees(settings, sharers, best, group)
+        if agreeing != sharers:  # only in tuning: the others come back to this node later
             fork = nodes[number]
             fork.rule, fork.feature, fork.left, fork.value = FORK, 0, n_nodes, 0
             waiting.append((n_nodes + 1, group, seed, sharers ^ agreeing))
@@ -119,8 +115,8 @@ def grow_tree(
                 free_word += words_for(columns.n_ranks[best.feature])
             else:
                 node.value = threshold(best, columns)
-            waiting.append((n_nodes + 1, right, scramble(seed, -3), agreeing))
-            waiting.append((n_nodes, left, scramble(seed, -2), agreeing))
+            waiting.append((n_nodes + 1, right, scramble(seed, _RIGHT_SEED), agreeing))
+            waiting.append((n_nodes, left, scramble(seed, _LEFT_SEED), agreeing))
             n_nodes += 2
 
     return Tree(nodes[:n_nodes].copy(), level_sets[:free_word].copy())
@@ -181,25 +177,6 @@ def _search(
             n_slots = ZERO
     restore_deck(deck, n_drawn)
     return best
-
-
-@inlined
-def _who_agrees(settings: np.ndarray, sharers: int, split: Split, group: Group) -> int:
-    """Give the settings that are sure to split this node as the first of them has.
-
-    They are those with no choice that it lacked, and for which its choice is allowed.
-    """
-    max_features, min_leaf = settings[trailing_zeros(sharers)]
-    smaller_side = rows_in(min(split.left_tally, group.tally - split.left_tally))
-    agreeing, others = sharers, sharers & (sharers - ONE)
-    while others:
-        other = trailing_zeros(others)
-        others &= others - ONE
-        their_features, their_leaf = settings[other]
-        has_no_more = (their_features <= max_features) & (their_leaf >= min_leaf)
-        is_allowed = (int64(split.turn) < their_features) & (their_leaf <= smaller_side)
-        agreeing ^= uint64(not (has_no_more & (is_allowed | (split.rule == LEAF)))) << other
-    return agreeing
 
 
 @inlined

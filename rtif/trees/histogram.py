@@ -1,6 +1,6 @@
 """Add up one node's rows by their rank, for several features side by side.
 
-Each feature takes a stretch of bins, in order of rank, and its first bin is the gaps'.
+Each feature takes a stretch of bins, in order of rank, with the gaps' bin first.
 Laid end to end, the stretches are scored in one long loop, not in many short ones.
 """
 
@@ -34,9 +34,9 @@ class Histogram(NamedTuple):
     begins: np.ndarray  # by slot: where its feature's bins begin
     marks: np.ndarray  # by slot, in 64 words: one bit for each rank that has a bin
     bins_before: np.ndarray  # by word: how many bins come before that word's
-    row_ranks: np.ndarray
+    row_ranks: np.ndarray  # of the node's rows, in a sparse feature
     places: np.ndarray  # by bin, for a category: its place before the levels were ordered
-    means: np.ndarray
+    means: np.ndarray  # by which a category's levels are ordered
 
 
 @compiled

@@ -3,12 +3,42 @@
 import numpy as np
 
 from rtif.trees.compiling import compiled
+from rtif.trees.forest import Draw, Forest, tree_generator
 from rtif.trees.nodes import LEVELS, Tree
 from rtif.trees.routing import add_predictions
+from rtif.trees.threads import thread_map
+
+
+def out_of_bag_importance(
+    forest: Forest,
+    columns: np.ndarray,
+    draw: Draw,
+    seed: int,
+    among: np.ndarray,
+    n_threads: int = 1,
+) -> np.ndarray:
+    """Give Breiman's importance: the mean rise in a tree's error when a feature is shuffled.
+
+    Pass what the forest was grown from, so that each tree's draw can be repeated. A tree
+    is scored on the rows that are `among` those flagged and that it did not draw.
+    """
+
+    def score(number: int) -> np.ndarray:
+        rng = tree_generator(seed, number)
+        counts, targets = draw(rng)
+        rows = np.flatnonzero(among & (counts == 0))
+        truth = targets[None, rows]
+        if forest.n_classes:
+            truth = truth == np.arange(forest.n_classes)[:, None]
+        truth, shuffle = np.ascontiguousarray(truth, float), rng.permutation(len(rows))
+        return _rise_in_error(forest.tree(number), columns.take(rows, axis=1), truth, shuffle)
+
+    with thread_map(n_threads) as map_:
+        return np.mean(list(map_(score, range(forest.n_trees))), axis=0)
 
 
 @compiled
-def rise_in_error(
+def _rise_in_error(
     tree: Tree, columns: np.ndarray, truth: np.ndarray, shuffle: np.ndarray
 ) -> np.ndarray:
     """Give the rise in mean squared error, by feature. `truth` has one row an output."""

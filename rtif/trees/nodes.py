@@ -17,6 +17,7 @@ CLASS_LEAF = 5  # `left` is the first of its SHARE nodes
 SHARE = 6  # `value` is one class's share of a leaf
 
 NODE = np.dtype([("value", "f8"), ("left", "u4"), ("feature", "u4"), ("rule", "u1")])
+MOST_SETTINGS = 32  # the bits of a leaf's `feature`
 
 
 class Tree(NamedTuple):

@@ -4,7 +4,16 @@ import numpy as np
 from numba import uint64
 
 from rtif.trees.compiling import ONE, ZERO, compiled, trailing_zeros
-from rtif.trees.nodes import CLASS_LEAF, FORK, GAPS_LEFT, LEAF, LEVELS, Tree, has_level
+from rtif.trees.nodes import (
+    CLASS_LEAF,
+    FORK,
+    GAPS_LEFT,
+    LEAF,
+    LEVELS,
+    MOST_SETTINGS,
+    Tree,
+    has_level,
+)
 from rtif.trees.ranks import GAP
 
 
@@ -16,50 +25,57 @@ def add_predictions(tree: Tree, columns: np.ndarray, chosen: np.ndarray, out: np
     times faster than following them one by one.
     """
     nodes, level_sets = tree
-    spare = uint64(len(chosen))
-    rows = np.empty(2 * len(chosen), np.uint32)
-    for i in range(spare):
+    half = uint64(len(chosen))
+    rows = np.empty(2 * len(chosen), np.uint32)  # each split moves its rows to the other half
+    for i in range(half):
         rows[i] = chosen[i]
-    waiting = [(0, ZERO, spare)]
-    while waiting:
-        number, start, end = waiting.pop()
-        node = nodes[number]
-        rule, feature, value = node.rule, uint64(node.feature), node.value
+    # A stack of (node, start, end). No two share a row, but for the branches of a fork.
+    waiting = np.empty((min(len(chosen), len(nodes)) + MOST_SETTINGS + 1, 3), np.uint64)
+
+    def wait(place: int, number: int, start: int, end: int) -> int:
+        """Push a node, if any row reaches it, and give the stack's new height."""
+        waiting[place, 0], waiting[place, 1], waiting[place, 2] = number, start, end
+        return place + uint64(start < end)
+
+    n_waiting = wait(ZERO, ZERO, ZERO, half)
+    while n_waiting:
+        n_waiting -= ONE
+        node, start, end = (
+            nodes[waiting[n_waiting, 0]],
+            waiting[n_waiting, 1],
+            waiting[n_waiting, 2],
+        )
+        rule, feature, value, child = node.rule, uint64(node.feature), node.value, uint64(node.left)
+        other = start + half if start < half else start - half
         if rule == LEAF:
             while feature:
                 output = trailing_zeros(feature)
                 feature &= feature - ONE
-                for i in range(start, end):
-                    out[output, rows[i]] += value
-            continue
-        if rule == CLASS_LEAF:
+                for i in range(end - start):
+                    out[output, rows[start + i]] += value
+                    rows[other + i] = rows[start + i]  # for the other branch of any fork above
+        elif rule == CLASS_LEAF:
             for label in range(len(out)):
                 for i in range(start, end):
                     out[label, rows[i]] += nodes[node.left + label].value
-            continue
-        if rule == FORK:
-            waiting.append((node.left + 1, start, end))
-            waiting.append((node.left + 0, start, end))
-            continue
-
-        left, right = start, spare
-        for i in range(start, end):
-            row = rows[i]
-            x = columns[feature, row]
-            if rule == LEVELS:
-                goes_left = has_level(level_sets, uint64(value), uint64(GAP if np.isnan(x) else x))
-            elif rule == GAPS_LEFT:
-                goes_left = uint64(not x > value)  # NaN fails every comparison
-            else:
-                goes_left = uint64(x <= value)
-            rows[left] = rows[right] = row  # both, so that there is no branch
-            left, right = left + goes_left, right + ONE - goes_left
-        for i in range(right - spare):
-            rows[left + i] = rows[spare + i]
-        if left < end:
-            waiting.append((node.left + 1, left, end))
-        if start < left:
-            waiting.append((node.left + 0, start, left))
+        elif rule == FORK:
+            n_waiting = wait(wait(n_waiting, child + ONE, start, end), child, start, end)
+        else:
+            left, right = other, other + end - start - ONE  # filled from the two ends
+            for i in range(start, end):
+                row = rows[i]
+                x = columns[feature, row]
+                if rule == LEVELS:
+                    level = uint64(GAP if np.isnan(x) else x)
+                    goes_left = has_level(level_sets, uint64(value), level)
+                elif rule == GAPS_LEFT:
+                    goes_left = uint64(not x > value)  # NaN fails every comparison
+                else:
+                    goes_left = uint64(x <= value)
+                rows[left] = rows[right] = row  # both, so that there is no branch
+                left, right = left + goes_left, right + goes_left - ONE
+            n_waiting = wait(n_waiting, child + ONE, left, other + end - start)
+            n_waiting = wait(n_waiting, child, other, left)
 
 
 @compiled

@@ -21,7 +21,7 @@ _WHICH = (1 << 14) - 1
 class Split(NamedTuple):
     """A way to divide a node."""
 
-    gain: int
+    gain: int  # as a score, which is good only for comparing
     turn: int  # how many features were drawn before this one
     feature: int
     rule: int

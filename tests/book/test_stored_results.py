@@ -7,8 +7,8 @@ import pytest
 
 from rtif import elsa
 from rtif.datasets import load_flchain, load_nafld, other_cohorts
-from rtif.evaluation import NestedPlan
 from rtif.experiment import newer_models, paper_models, run_experiment, untuned_models
+from rtif.plan import NestedPlan
 from tools import primer_results
 from tools.stored import RESULTS
 

@@ -85,7 +85,8 @@ def test_settings_grown_together_predict_exactly_as_they_do_apart(seed):
     columns[:6], columns[6:9] = rng.integers(1, 9, (6, 900)), columns[6:9] > 1.2
     columns[9:14] = 1 if seed % 2 else columns[9:14].round(1)
     targets = (columns[0] % 2 + columns[20] + rng.normal(size=900)).round(seed % 3)
-    columns[rng.random(columns.shape) < 0.05 * (seed % 4)] = np.nan
+    columns[rng.random(columns.shape) < 0.1 * (seed % 4)] = np.nan
+    targets += 1000 + np.isnan(columns).sum(axis=0)
     train, new = columns[:, :700].copy(), columns[:, 700:].copy()
     data = train, np.arange(24) < 4, lambda rng: (bootstrap_counts(700, rng), targets[:700])
     # More than fit in one family, in no order, and some twice.
