@@ -173,7 +173,11 @@ def _score_fold(trials: dict[str, _Trial], name: str, number: int) -> str:
     if horizon is not None and model is not None:
         y_train = plan.y[plan.fold != number]
         row |= assess(model, y_train, X, y, fold.predictions, horizon, importance)
-    return json.dumps(row | fold.params, default=lambda x: x.item() if np.isscalar(x) else str(x))
+    return json.dumps(row | fold.params, default=_as_json)
+
+
+def _as_json(setting: object) -> object:
+    return setting.item() if isinstance(setting, np.generic) else str(setting)
 
 
 def _fingerprint(trial: _Trial) -> str:

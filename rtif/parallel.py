@@ -19,7 +19,7 @@ _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 600  # workers may be in a clus
 
 def run_tasks(
     function: Callable[..., Result],
-    tasks: Tasks,
+    tasks: Tasks[Key],
     n_jobs: int | None,
     title: str | None,
     scheduler: str | None = None,
@@ -45,7 +45,7 @@ def run_tasks(
 
 
 @contextmanager
-def _on_cluster(address: str, tasks: Tasks) -> Iterator[Tasks]:
+def _on_cluster(address: str, tasks: Tasks[Key]) -> Iterator[Tasks[Key]]:
     """Point joblib at a cluster, and give the tasks with their data already there."""
     distributed = import_extra("distributed")
     with distributed.Client(address, timeout=_SECONDS_TO_CONNECT) as client:

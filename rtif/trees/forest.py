@@ -193,7 +193,7 @@ def _grow_trees(
     def grow(number: int) -> tuple[Tree, np.ndarray | None]:
         rng = tree_generator(seed, number)
         counts, targets = _check_draw(*draw(rng), columns.shape[1], n_classes)
-        root_seed = np.uint64(rng.bit_generator.random_raw())
+        root_seed = rng.bit_generator.random_raw(1)[0]
         tree = grow_tree(ranked, counts, targets, settings, root_seed, n_classes)
         return tree, votes.of_tree(tree, counts) if votes else None
 

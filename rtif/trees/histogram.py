@@ -4,7 +4,7 @@ Each feature takes a stretch of bins, in order of rank, with the gaps' bin first
 Laid end to end, the stretches are scored in one long loop, not in many short ones.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int64, uint64
@@ -166,7 +166,7 @@ def order_by_mean(histogram: Histogram, begin: int, n_bins: int) -> int:
 
 
 @inlined
-def _swap(a: np.record, b: np.record) -> None:
+def _swap(a: Any, b: Any) -> None:
     a.sum, a.tally, b.sum, b.tally = b.sum, b.tally, a.sum, a.tally
 
 
