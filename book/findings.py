@@ -18,13 +18,12 @@
 # patients. Each score is Harrell's C, averaged over ten folds that all the models share.
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import pandas as pd
+from IPython.display import HTML
 from myst_nb import glue
 
 from rtif import plots, tables
-
-plots.use_style()
+from rtif.report import picture
 
 
 def read(*names):
@@ -76,16 +75,25 @@ assert -0.015 < (heavy["RTIF, both changes"] - heavy["Cox"]).mean() < 0
 
 # %% tags=["remove-cell", "nbval-ignore-output"]
 shown = ["IPC forest", "RTIF", "Age alone", "Survival forest", "XGBoost", "Conditional forest"]
-figure, ax = plt.subplots(figsize=(6.8, 3))
-for row, model in enumerate(shown):
-    gain, colour = heavy[model] - heavy["Cox"], plots.COLOURS.get(model, plots.GREY)
-    ax.plot(gain, [row] * len(gain), "o", color=colour, alpha=0.6, ms=6, mew=0)
-    ax.plot(gain.mean(), row, "|", color=plots.INK, ms=20, mew=2)
-ax.axvline(0, color=plots.COLOURS["Cox"], zorder=0)
-ax.set_yticks(range(len(shown)), shown)
-ax.set(xlabel="C minus the Cox model's C (further right is better)", ylim=(-0.6, 5.6))
-glue("overview", figure, display=False)
-plt.close()
+
+
+def draw(ax):
+    for row, model in enumerate(shown):
+        gain, colour = heavy[model] - heavy["Cox"], plots.COLOURS.get(model, plots.GREY)
+        ax.plot(gain, [row] * len(gain), "o", color=colour, alpha=0.6, ms=6, mew=0)
+        ax.plot(gain.mean(), row, "|", color=plots.INK, ms=20, mew=2)
+    ax.axvline(0, color=plots.COLOURS["Cox"], zorder=0)
+    ax.set_yticks(range(len(shown)), shown)
+    ax.set(xlabel="C minus the Cox model's C (further right is better)", ylim=(-0.6, 5.6))
+
+
+alt = (
+    "Each model's C minus that of a Cox model, on 14 outcomes. The IPC forest, RTIF and age alone "
+    "lie well below zero. The survival forest, XGBoost and the conditional forest lie close to it."
+)
+# For the landing page. Only HTML, and no image, can be glued into another page.
+image = f'<img alt="{alt}" width="748" src="data:image/png;base64,{picture(draw)}">'
+glue("overview", HTML(image), display=False)
 
 # %% [markdown]
 # All of these are untuned. Seven are the models of `rtif compare --slow`, at their defaults. The other six rows

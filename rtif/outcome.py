@@ -70,7 +70,10 @@ def check_outcome(y: Any, *, needs_event: bool = True) -> Outcome:
         Whether to refuse an outcome in which everyone is censored.
     """
     if y is None:
-        raise ValueError("A survival model requires y to be passed, but the target y is None.")
+        raise ValueError(
+            "A survival model requires y to be passed, but the target y is None. Give a "
+            "DataFrame with columns 'time' and 'event'."
+        )
     if isinstance(y, np.ndarray) and y.dtype.names:
         is_pairs = len(y.dtype) == 2 and y.dtype[0].kind == "b"
         y = pd.DataFrame(y).set_axis(["event", "time"], axis=1) if is_pairs else pd.DataFrame(y)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.integrate import trapezoid
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -36,7 +37,7 @@ def test_every_model_learns_and_predicts_the_area_under_its_curve(model, cohort)
     assert curves.shape == (100, 1201)
     assert (curves[:, 0] == 1).all()
     assert (np.diff(curves) <= 1e-12).all()
-    assert_allclose(model.predict(X[200:]), np.trapezoid(curves, times), atol=0.05)
+    assert_allclose(model.predict(X[200:]), trapezoid(curves, times), atol=0.05)
     assert_array_equal(model.predict(X[X.columns[::-1]]), model.predict(X))
 
 

@@ -12,6 +12,8 @@ from rtif import cli, elsa
 
 # One disease and a few trees, through the real command.
 SMALL_STUDY = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 from rtif import cli, elsa, study
 harmonize = elsa.harmonize
 def one_disease(*arguments, **options):

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pytest
 
 
 def squared_error(targets, counts):
@@ -45,3 +46,9 @@ def fitted_values(X, is_category, targets, counts, min_leaf):
                 X[side], is_category, targets[side], counts[side], min_leaf
             )
     return fitted
+
+
+def skip_if_scikit_learn_differs(gap_rate):
+    """On gaps, scikit-learn 1.6 does not grow the tree that 1.9 and the plain tree above do."""
+    if gap_rate:
+        pytest.importorskip("sklearn", minversion="1.9")

@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rtif import ClassificationForest, RegressionForest
 from rtif.trees import grow_forest
+from tests.trees import reference
 
 
 def one_tree(X, labels, counts, is_category, min_leaf):
@@ -18,6 +19,7 @@ def one_tree(X, labels, counts, is_category, min_leaf):
 
 @pytest.mark.parametrize(("n_classes", "gap_rate"), [(3, 0), (4, 0.15), (7, 0)])
 def test_matches_scikit_learns_gini_tree(n_classes, gap_rate):
+    reference.skip_if_scikit_learn_differs(gap_rate)
     rng = np.random.default_rng(n_classes)
     X = rng.normal(size=(700, 4)).astype(np.float32).astype(float)
     labels = (X[:, 0] + X[:, 1] ** 2 + rng.normal(size=700)).argsort().argsort() * n_classes // 700

@@ -76,6 +76,7 @@ def test_one_split_separates_hundreds_of_levels():
 @pytest.mark.parametrize("gap_rate", [0, 0.2])
 @pytest.mark.parametrize("min_leaf", [3, 10])
 def test_matches_scikit_learn_on_training_rows(gap_rate, min_leaf):
+    reference.skip_if_scikit_learn_differs(gap_rate)
     rng = np.random.default_rng(1)
     X = rng.normal(size=(3000, 5)).astype(np.float32).astype(float)
     X[:, 3:] = X[:, 3:].round(1)
