@@ -221,14 +221,16 @@ in_fold = folds["selected"].str.get_dummies(sep=" ")
 times = in_fold.groupby(folds["model"], sort=False).sum()
 
 assert (times["nodes"] == 5).all()
+assert "adhere" in table.loc["forest", "selected on everyone"]
+assert "adhere" not in times
 assert (times.drop(columns="nodes").min() == 0).all()
 times[times.sum().sort_values(ascending=False, kind="stable").index]
 
 # %% [markdown]
 # Every learner finds the lymph nodes every time. Beyond that, the list depends on the learner and
-# on the sample, so never report one list as *the* answer. In the primer, BART kept the most
-# features and had the highest AUC, 0.85 against 0.74 and 0.72. Here our BART keeps the fewest, and
-# the three scores are close.
+# on the sample: the forest chose `adhere` on everyone, and in none of the folds. So never report
+# one list as *the* answer. In the primer, BART kept the most features and had the highest AUC,
+# 0.85 against 0.74 and 0.72. Here our BART keeps the fewest, and the three scores are close.
 
 # %% mystnb={"figure": {"caption": "BART on the colon trial, after the primer's Figure 2. A feature is selected if its share of the splits is above the threshold from shuffled outcomes.", "name": "fig-selection-bart"}, "image": {"alt": "Inclusion proportions for nine features, each with a short bar for its threshold. The dot for lymph nodes is just above its bar, and the other eight are below theirs."}} tags=["hide-input"]
 bart = evidence[evidence["model"] == "bart"].set_index("column")
