@@ -310,7 +310,8 @@ plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
-# More than nine people in ten are censored here. That is what this book means by *heavy* censoring.
+# More than nine people in ten are censored here. This book calls censoring *heavy* from about
+# eight in ten.
 # It is usual when a broad group of people is watched for any one disease.
 #
 # These are not the risks of the general public. The cohort was chosen around a liver disease, and

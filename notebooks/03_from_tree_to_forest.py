@@ -262,7 +262,9 @@ assert by_size[0] > chosen["new people"] > by_size[-1]
 
 # %% [markdown]
 # {class}`rtif.RegressionForest` does the same, much faster. It uses other random numbers, so the two
-# agree closely but not exactly. With all six features tried at every node, it is plain bagging.
+# agree closely but not exactly. With all six features tried at every node, it is plain bagging. Unless told otherwise, the
+# package's forests have 500 trees, a node size of 5, and an mtry of the square root of the number
+# of features.
 
 # %%
 errors = pd.DataFrame(columns=["new people", "out of bag"], dtype=float)
@@ -328,7 +330,8 @@ pd.Series(scores).to_frame("C on the test people").round(2)
 # The first forest does badly. For more than nine people in ten, `time` says when follow-up stopped,
 # so that is what it learns to predict.
 #
-# The second orders people almost as well as Cox, without looking at a single time. Remember that
+# The second, which we call the *forest on the
+# flag*, orders people almost as well as Cox, without looking at a single time. Remember that
 # score: it is a benchmark for the cleverer forests to come. But this is the first wrong answer of
 # {ref}`kaplan-meier` again, which counts someone who left after a month as healthy. Its prediction
 # is a risk over no particular span of years, and {ref}`tree-flag` shows how it can mislead.

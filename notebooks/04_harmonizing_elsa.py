@@ -17,7 +17,7 @@
 #
 # We call their study *the paper*, and this part of the book follows it. Two chapters build its
 # data. The next two build the forests that it compares: the *IPC forest*, which weights people by
-# an inverse probability of censoring, and the authors' own *random target imputation forest*, or
+# an inverse probability of censoring, and the authors' own *Random Target-Imputation Forest*, or
 # RTIF. The last three judge the contest.
 #
 # First, nine files that were never meant to be stacked must become one table for each disease. That

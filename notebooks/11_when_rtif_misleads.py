@@ -198,7 +198,8 @@ plt.show()
 # random. Their made-up times add *noise*, and a leaf of five people follows that noise more than it
 # follows the rare cases.
 #
-# Each cause suggests a remedy. *Large leaves*, with enough people to hold about five cases, average
+# Each cause suggests a remedy. The large leaves of {ref}`real-cohorts`, which hold about
+# five cases each, average
 # the noise away. A *distant bound*, ten times the longest follow-up, makes every censored target
 # late, so that it hardly matters when someone left (see {ref}`rtif-upper`). Try both, under three
 # kinds of dropout.
@@ -242,7 +243,8 @@ causes.round(2)
 # %% [markdown]
 # Read down the first column. Random dropout costs RTIF about 0.07 of C, and the false signal costs
 # nearly as much again. Large leaves win back what random dropout took, and do little once age
-# drives it. With the distant bound it no longer matters who leaves, but some noise stays. Together
+# drives it. With the distant bound, C here hardly depends on who
+# leaves, although early leavers now look too safe, and some noise stays. Together
 # they come close to Cox. This is one simulated cohort, so read nothing into a difference of 0.01.
 
 # %% [markdown]
@@ -377,23 +379,18 @@ loss.round({"events (%)": 1}).round(2) + 0  # adding zero drops the sign of a ze
 # greatest for the rare outcomes. But it is not the whole story. If it were, the distant bound would
 # mend RTIF, and it wins back only a fifth of the loss. Large leaves do little better.
 #
-# In the simulation it took both remedies. Try that on the six rarest outcomes, with the same folds.
+# In the simulation it took both remedies, and so it does here.
 
 # %%
-rarest = loss.iloc[:6][["RTIF", "large leaves", "distant bound"]].copy()
-for name in rarest.index:
-    X_real, y_real = cohorts[name]
-    forest, y_fit = with_remedies(y_real, large_leaves=True, distant_bound=True)
-    found = rtif.nested_cv(forest, X_real, y_fit, param_grid={}, progress=False)
-    rarest.loc[name, "both"] = found.mean - usual.loc[name, "Cox"]
-rarest.loc["mean"] = rarest.mean()
+both = controls["RTIF, both changes"] - usual["Cox"]
+print(f"With both remedies, RTIF trails Cox by {-both.mean():.3f} on average.")
+print(f"It is furthest behind for {both.idxmin()}, by {-both.min():.2f}.")
 
-assert rarest.loc["mean", "both"] > rarest.loc["mean", "RTIF"] / 4
-assert rarest.loc["NAFLD cardiac arrest", "both"] < -0.03
-rarest.round(2) + 0
+assert loss["RTIF"].mean() / 5 < both.mean() < 0
+assert both.idxmin() == "NAFLD cardiac arrest"
 
 # %% [markdown]
-# Together they win back more than three quarters of the loss, so the evidence points to *both*
+# Together they win back more than four fifths of the loss, so the evidence points to *both*
 # causes. That answers our opening question. Sorting people by age uses one strong feature, and adds
 # nothing to it. RTIF has that feature too, but buries it under noise and a false signal.
 #

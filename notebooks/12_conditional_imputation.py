@@ -44,7 +44,8 @@ rng = np.random.default_rng(0)
 # $$ (eq-conditional-survival)
 #
 # The bar is read as "given that". We cannot know $S$ beyond the end of the study, so we stop asking
-# at a horizon $\tau$, and make the target $\min(T_i, \tau)$. Its mean is the restricted mean of
+# at a horizon $\tau$, and make the target $\min(T_i, \tau)$, as at the end of
+# {ref}`ipc-weights`. Its mean is the restricted mean of
 # {ref}`kaplan-meier`. Unlike RTIF's upper bound, the horizon claims nothing. A target of $\tau$ is
 # not a diagnosis at $\tau$. It just says "not by then".
 #
@@ -109,7 +110,7 @@ plt.show()
 #
 # One curve for everyone would still be a little unfair: a high-risk person who leaves early would
 # get an average person's future. So we fit a first model, the *guide*. It is a Cox model, which
-# gives each person a risk score $r_i$, and with it their own curve:
+# gives each person a risk score $r_i$, and with it their own curve, as in {eq}`eq-cox-curve`:
 #
 # $$
 # \hat S_i(t) = \exp\left(-\hat H_0(t)\,e^{r_i}\right)
@@ -547,7 +548,7 @@ for t in (2, 100):
     ]
 
 assert risk["predicted, month 2"].idxmax() != risk["true, month 2"].idxmax()
-risk.round(2)
+risk.T.round(2)
 
 # %% [markdown]
 # ```{solution-end}

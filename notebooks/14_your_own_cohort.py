@@ -271,8 +271,9 @@ risks.map("{:.0%}".format)
 # %% [markdown]
 # ## Where it fails
 #
-# The comparison refuses a column that restates the outcome exactly, such as a cause of death. It
-# cannot see a partial leak. Suppose that the clinic had added the number of yearly check-ups that
+# The comparison refuses a column that restates the outcome exactly, such as a cause of death. It cannot see a column that gives away only
+# part of it. That is a second kind of *leak*, and unlike the kind in {ref}`nested-cv`, no pipeline
+# stops it. Suppose that the clinic had added the number of yearly check-ups that
 # each patient attended. We invent that column, and let each patient come seven years in ten.
 
 

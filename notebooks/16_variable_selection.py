@@ -25,7 +25,6 @@ import numpy as np
 import pandas as pd
 
 import rtif
-import rtif.primer.datasets
 from rtif import datasets, plots, primer
 from rtif.teaching import check
 

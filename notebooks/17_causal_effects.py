@@ -25,7 +25,6 @@ import numpy as np
 import pandas as pd
 
 import rtif
-import rtif.primer.datasets
 from rtif import datasets, plots, primer
 from rtif.teaching import check
 
@@ -100,7 +99,7 @@ print(f"One forest: {one_forest(X, arm, y, mtry=3):.2f}")
 # The forest gets only part of the way from the crude answer to the truth. Has it left some
 # confounding in, or does it shrink every effect toward zero? To tell, also let a lottery choose
 # the arms, as in a *randomised trial*, so that there is no confounding to leave. Here are the
-# means of ten studies of each kind, with mtry at our usual third of the features, and at all nine.
+# means of ten studies of each kind, with mtry at three of the features, as above, and at all nine.
 
 # %%
 rng, rows = np.random.default_rng(0), []

@@ -378,7 +378,7 @@ assert -0.03 < scores["gaps filled"] - scores["gaps left in"] < 0.005
 #
 # This is the last chapter. One problem has run through the book: something that you need was not
 # seen. It was a time after censoring, then an outcome under the other treatment, and now a
-# feature. Each time there were two remedies. You can *weight* the people whom you did see, or
+# feature. We have met two remedies. You can *weight* the people whom you did see, or
 # *predict* what you did not. Both rest on an assumption that the data cannot check, that the
 # unseen are like the seen with the same features.
 #

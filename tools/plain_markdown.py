@@ -69,7 +69,7 @@ def to_plain(text: str, targets: Mapping[str, Target]) -> str:
         if kind == "solution-end":
             return ""
         name = targets[_label_in(options)].text if kind in _NUMBERED else kind.capitalize()
-        heading = f"{name}: {title}" if title else name
+        heading = title if kind == "admonition" else f"{name}: {title}".removesuffix(": ")
         if kind == "exercise":
             return f"### {heading}\n\n{body.strip()}"
         lines = f"**{heading}**\n\n{body.strip()}".splitlines()

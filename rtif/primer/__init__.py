@@ -1,5 +1,6 @@
 """The four uses of tree ensembles in Hu and Li's primer, each with any of three learners."""
 
+from rtif.primer import datasets
 from rtif.primer.effects import individual_effects, treatment_effects
 from rtif.primer.learners import BartLearner, BoostingLearner, ForestLearner
 from rtif.primer.missforest import MissForest
@@ -13,6 +14,7 @@ __all__ = [
     "MissForest",
     "Selection",
     "balance",
+    "datasets",
     "individual_effects",
     "propensity_scores",
     "propensity_weights",
