@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: book html notebooks lab student test lint results bench pins clean
+.PHONY: book html notebooks lab student test pytest nbval lint results bench pins clean
 
 ifdef ELSA
 book: $(READY)  ## With ELSA=folder: a private book on that download, under _build/elsa
@@ -27,9 +27,15 @@ lab: $(READY)  ## Open your own copy of the notebooks in JupyterLab
 student: $(READY)  ## Write the notebooks, with no solutions, to _build/student
 	$(BIN)/python -m tools.copies _build/student
 
-test: lint  ## Lint, types, unit tests, the strict build and site checks, then nbval
-	$(BIN)/python -m pytest
-	$(BIN)/python -m pytest --nbval --nbval-current-env -W default notebooks/*.ipynb book/*.ipynb
+test: lint  ## Lint and types; then the tests, the strict build and site checks, beside nbval
+	$(BIN)/python -c "from tools.notebooks import compile_engine; compile_engine()"
+	$(MAKE) -j2 pytest nbval
+
+pytest: $(READY)
+	$(BIN)/python -m pytest -q
+
+nbval: $(READY)
+	$(BIN)/python -m pytest -q --nbval --nbval-current-env -W default notebooks/*.ipynb book/*.ipynb
 
 lint: $(READY)
 	$(BIN)/ruff check

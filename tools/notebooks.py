@@ -35,6 +35,11 @@ def refresh(script: Path) -> None:
     write_text(script.with_suffix(".ipynb"), nbformat.writes(notebook) + "\n")
 
 
+def compile_engine() -> None:
+    """Do so before any notebook runs, or its output would hold the message about it."""
+    RegressionForest(1).fit([[0], [1]], [0, 1])
+
+
 def scripts_in(source: Path) -> list[Path]:
     """Give the chapters, and then the reference pages that compute something."""
     return [path for name in ("notebooks", "book") for path in sorted(source.glob(f"{name}/*.py"))]
@@ -45,8 +50,7 @@ def refresh_all(source: Path, prefixes: tuple[str, ...] = ("",)) -> None:
     scripts = [path for path in scripts_in(source) if path.name.startswith(prefixes)]
     if not scripts:
         sys.exit(f"No notebook's name starts with {' or '.join(prefixes)}.")
-    # Compile the engine here, so that no notebook stores the message about it.
-    RegressionForest(1).fit([[0], [1]], [0, 1])
+    compile_engine()
     for script in scripts:
         start = time.perf_counter()
         refresh(script)

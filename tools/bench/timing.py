@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-_ENOUGH_SECONDS = 3.0
+_ENOUGH_SECONDS = 1.5
 _MOST_ROUNDS = 15
 
 
@@ -18,7 +18,7 @@ def seconds(work: Callable[[], Any]) -> float:
 def best_times(*contestants: Callable[[], Any]) -> list[float]:
     """Give each one's best time. They take turns, so that all meet the same noise.
 
-    Each runs until it has had three seconds, so a slow one runs only once.
+    Each runs until it has had a second and a half, so a slow one runs only once.
     """
     times: list[list[float]] = [[] for _ in contestants]
     for _ in range(_MOST_ROUNDS):
