@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rtif.outcome import check_numbers, check_time_and_event
+from rtif.outcome import Outcome, check_numbers, check_time_and_event
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,10 @@ def censoring_survival(
     StepCurve
         Call it with one time or several.
     """
-    outcome = check_time_and_event(time, event, needs_event=False)
+    return _censoring_curve(check_time_and_event(time, event, needs_event=False), events_first)
+
+
+def _censoring_curve(outcome: Outcome, events_first: bool) -> StepCurve:
     times, which, n_leaving = np.unique(outcome.time, return_inverse=True, return_counts=True)
     n_censored = np.bincount(which, weights=~outcome.event, minlength=len(times))
     n_at_risk = n_leaving[::-1].cumsum()[::-1]
@@ -94,7 +97,7 @@ def ipc_weights(
     if ties not in ("paper", "left_limit"):
         raise ValueError(f"ties must be 'paper' or 'left_limit', not {ties!r}.")
     outcome = check_time_and_event(time, event)
-    curve = censoring_survival(outcome.time, outcome.event, events_first=ties == "left_limit")
+    curve = _censoring_curve(outcome, events_first=ties == "left_limit")
     G = curve if ties == "paper" else curve.just_before
     weights = np.zeros(len(outcome))
     weights[outcome.event] = 1 / G(outcome.time[outcome.event])

@@ -45,7 +45,7 @@ class FeatureEncoding:
     names : list
         The column names, or their positions if ``X`` had none.
     levels : dict
-        The levels of each category, by its column's name. Other columns are numbers.
+        Each category's levels and their numbers, by its column's name. Other columns are numbers.
     blank : set
         The columns that had no value at all. No tree can use them.
     owner : str
@@ -53,7 +53,7 @@ class FeatureEncoding:
     """
 
     names: list[Hashable]
-    levels: dict[Hashable, pd.Index]
+    levels: dict[Hashable, dict[str, int]]
     blank: set[Hashable]
     owner: str
 
@@ -131,7 +131,8 @@ class FeatureEncoding:
 
         which, distinct = _distinct_values(column)
         if column.name in self.levels:
-            codes = self.levels[column.name].get_indexer(_level_names(distinct)) + 1.0
+            numbers = self.levels[column.name]
+            codes = np.array([numbers.get(name, 0) for name in _level_names(distinct)], float)
             if (codes == 0).any():
                 warnings.warn(
                     f"Column {column.name!r} has levels not seen in training: "
@@ -183,10 +184,10 @@ def _holds_plain_numbers(dtype: Any) -> bool:
 def _distinct_values(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Do what `pandas.factorize` does, but count blank text as a gap, -1."""
     which, values = pd.factorize(column)
-    distinct = pd.Series(np.asarray(values, dtype=object), dtype=object)
-    is_kept = (distinct.astype(str).str.strip() != "").to_numpy()
+    distinct = np.asarray(values, dtype=object)
+    is_kept = np.array([str(value).strip() != "" for value in distinct], bool)
     renumbered = np.where(is_kept, is_kept.cumsum() - 1, -1)
-    return np.append(renumbered, -1)[which], distinct[is_kept]
+    return np.append(renumbered, -1)[which], pd.Series(distinct[is_kept], dtype=object)
 
 
 def _level_names(distinct: pd.Series) -> list[str]:
@@ -197,7 +198,7 @@ def _level_names(distinct: pd.Series) -> list[str]:
     ]
 
 
-def _learn_levels(column: pd.Series) -> pd.Index | None:
+def _learn_levels(column: pd.Series) -> dict[str, int] | None:
     """Give a category's levels, or None for numbers that are stored as text."""
     _refuse_other_types(column)
     which, distinct = _distinct_values(column)
@@ -223,7 +224,7 @@ def _learn_levels(column: pd.Series) -> pd.Index | None:
             f"Column {column.name!r} has {len(distinct):,} levels, and a category may have "
             f"{MAX_RANK:,}. Merge its rare levels, or drop it."
         )
-    return pd.Index(sorted(set(_level_names(distinct))), dtype=object)
+    return {name: k for k, name in enumerate(sorted(set(_level_names(distinct))), start=1)}
 
 
 def _refuse_stray_text(column: pd.Series, which: np.ndarray, is_text: np.ndarray) -> None:

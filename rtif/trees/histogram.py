@@ -4,7 +4,7 @@ Each feature takes a stretch of bins, in order of rank, with the gaps' bin first
 Laid end to end, the stretches are scored in one long loop, not in many short ones.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import int64, uint64
@@ -36,7 +36,8 @@ class Histogram(NamedTuple):
     bins_before: np.ndarray  # by word: how many bins come before that word's
     row_ranks: np.ndarray  # of the node's rows, in a sparse feature
     places: np.ndarray  # by bin, for a category: its place before the levels were ordered
-    means: np.ndarray  # by which a category's levels are ordered
+    levels: np.ndarray  # (sum, tally, place) of each, while they are being ordered
+    means: np.ndarray  # by which they are ordered
 
 
 @compiled
@@ -49,7 +50,8 @@ def new_histogram() -> Histogram:
         np.empty(64, np.uint64),
         np.empty(MAX_RANK, np.uint16),
         np.empty(MAX_BINS, np.uint16),
-        np.empty(MAX_BINS),
+        np.empty((MAX_RANK + 1, 3), np.int64),
+        np.empty(MAX_RANK + 1),
     )
 
 
@@ -146,28 +148,23 @@ def order_by_mean(histogram: Histogram, begin: int, n_bins: int) -> int:
 
     Empty bins are dropped, and the number that remain is given.
     """
-    bins, places, means = histogram.bins[begin:], histogram.places[begin:], histogram.means
-    n_used = 0
+    bins, means, levels = histogram.bins[begin:], histogram.means, histogram.levels
+    n_used = ZERO
     for place in range(n_bins):
-        if bins[place].tally:
-            places[n_used], means[n_used] = place, bins[place].sum / draws_in(bins[place].tally)
-            _swap(bins[place], bins[n_used])
-            n_used += 1
-    stride = n_used
-    while stride > 1:  # Shell's sort: in place, and quick on a few levels
-        stride = max(stride // 3, 1)
-        for i in range(stride, n_used):
-            while i >= stride and means[i - stride] > means[i]:
-                means[i - stride], means[i] = means[i], means[i - stride]
-                places[i - stride], places[i] = places[i], places[i - stride]
-                _swap(bins[i - stride], bins[i])
-                i -= stride
-    return uint64(n_used)
-
-
-@inlined
-def _swap(a: Any, b: Any) -> None:
-    a.sum, a.tally, b.sum, b.tally = b.sum, b.tally, a.sum, a.tally
+        total, tally = bins[place].sum, bins[place].tally
+        bins[place].sum = bins[place].tally = 0
+        levels[n_used, 0], levels[n_used, 1], levels[n_used, 2] = total, tally, place
+        means[n_used] = total / draws_in(tally)
+        n_used += uint64(tally != 0)
+    # A level's place is the number that come before it. Counting takes more steps than
+    # sorting, but they have no branches, and the processor does several at once.
+    for i in range(n_used):
+        mean, place = means[i], ZERO
+        for k in range(n_used):
+            place += uint64((means[k] < mean) | ((means[k] == mean) & (k < i)))
+        bins[place].sum, bins[place].tally = levels[i, 0], levels[i, 1]
+        histogram.places[begin + place] = levels[i, 2]
+    return n_used
 
 
 @inlined

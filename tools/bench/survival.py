@@ -16,6 +16,7 @@ from tools.bench.workloads import SURVEY, Shape
 SHAPES = (
     SURVEY,
     Shape(500, 5, "continuous", 0.6),
+    Shape(600, 8, "gaps"),
     Shape(2_000, 2_000, "genotypes"),
     Shape(20_000, 30, "gaps"),
     Shape(20_000, 20, "categories", 0.005),
