@@ -1,7 +1,9 @@
+import ast
 import json
 import re
 import subprocess
 import sys
+from symtable import symtable
 
 import nbformat
 import pytest
@@ -74,6 +76,31 @@ def test_no_student_copy_needs_a_name_from_a_solution(student):
     command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", student]
     found = subprocess.run(command, capture_output=True, text=True)
     assert found.returncode == 0, found.stdout
+
+
+@each_chapter
+def test_no_self_check_reads_a_name_that_a_solution_changes(name):
+    def names(cell, kind):
+        nodes = ast.walk(ast.parse(cell.source))
+        return {
+            getattr(n, "id", None) or n.arg
+            for n in nodes
+            if (isinstance(n, ast.Name) and isinstance(n.ctx, kind))
+            or (isinstance(n, ast.arg) and kind is ast.Store)
+        }
+
+    changed = set()
+    for cell in (cell for cells in solutions_of(name) for cell in cells if "outputs" in cell):
+        if is_check(cell):
+            read = names(cell, ast.Load) - names(cell, ast.Store) - set(answer_names(cell.source))
+            assert not read & changed
+        else:
+            changed |= set(names_assigned_by(cell.source))
+
+
+def names_assigned_by(code):
+    symbols = symtable(code, "cell", "exec").get_symbols()
+    return [symbol.get_name() for symbol in symbols if symbol.is_assigned()]
 
 
 @pytest.mark.parametrize("name", [CHAPTERS[0], CHAPTERS[9]])
