@@ -14,85 +14,95 @@
 # found it in one cohort, which most readers cannot get, and our synthetic copy of that cohort
 # cannot confirm it. A claim about a method should hold on other people.
 #
-# In this chapter you will run the paper's whole protocol on a real disease, then see it on
-# fourteen real outcomes that anyone can load. At the end we add the comparison that the paper
-# left out.
+# In this chapter you will run the paper's protocol on a real disease, and then see it on fourteen
+# real outcomes that anyone can load. After that come the comparisons that the paper left out. They
+# change the lesson.
 
 # %%
-import json
-from pathlib import Path
-
 import matplotlib.pyplot as plt
 import pandas as pd
 
 import rtif
 from rtif import datasets, plots, tables
+from rtif.teaching import check
 
 plots.use_style()
 
 # %% [markdown]
 # ## Two open cohorts
 #
-# The **NAFLD** cohort is a close cousin of ELSA's study: 17,549 adults, measured at a baseline
-# and then watched for nine diseases. Some had fatty liver disease, and the rest are matched
-# controls. The **flchain** cohort is 7,874 people over 50 who gave blood, and whose causes of
-# death were recorded. {ref}`data` gives the credits.
+# You have met both, and {ref}`data` gives their credits. Their times are in days.
+#
+# **NAFLD** records nine diseases, of which diabetes is one. (Dyslipidemia is unhealthy blood fats,
+# hypertension is high blood pressure, and atrial fibrillation is an irregular heartbeat.) Its
+# features are age, sex, body size, earlier diagnoses and four measurements from the medical record.
+#
+# **flchain** gives five causes of death: diseases of the circulation, neoplasms (cancers), diseases
+# of the lungs, mental disorders, and diseases of the nervous system. Its features are age, sex and
+# blood tests.
 #
 # Real data need decisions, and each one can tilt a result. These are ours.
 #
-# | Decision | Why |
+# | Decision | Why, and at what cost |
 # | --- | --- |
 # | Leave out people diagnosed on or before day 0. | They cannot get the disease for the first time. |
-# | Use laboratory values from the two years up to day 0, never later. | A later test may have been ordered because of the disease. |
-# | Drop NAFLD's cholesterol and diastolic pressure. | In this copy they repeat HDL and systolic pressure. |
+# | Use laboratory values from the two years up to day 0. | A later test may have been ordered because of the disease. |
+# | Keep NAFLD's weight, height and BMI. | They have no date, so some may have been measured after the diagnosis. |
 # | Censor deaths from other causes. | As in ELSA, where the dead just stop answering. |
+# | Run flchain's upper bounds from the year of each blood sample to mid-2009. | The closing date is not given. We inferred it from the longest follow-ups. |
 # | Give NAFLD no personal upper bound. | Its entry dates were not released. |
 #
-# The last may handicap RTIF. Someone who joined late and was well when the study closed is
-# imputed as if they had dropped out with years still to run. In flchain we know the year of each
-# blood sample, so the bounds are right to within a year.
+# The last may handicap RTIF. By its documentation, NAFLD recruited from 1997 to 2014. Someone who
+# joined late, and was well when the study closed, is imputed as if they had dropped out with years
+# still to run. The paper's bound exists to prevent just that. So flchain is the fairer test, and we
+# report the two cohorts apart.
 
 # %%
 X, y = datasets.load_nafld("diabetes")
-print(
-    f"{len(X):,} people free of diabetes at the start; {y['event'].sum():,} were later diagnosed ({y['event'].mean():.0%})."
-)
-print(
-    f"Follow-up: median {y['time'].median() / 365.25:.0f} years, longest {y['time'].max() / 365.25:.0f}."
-)
-print(f"{X.shape[1]} features. Share missing, where any is:")
-print(X.isna().mean().loc[lambda share: share > 0].map("{:.0%}".format).to_string())
+years = y["time"] / 365.25
+print(f"NAFLD diabetes: {len(y):,} people, {y['event'].sum():,} events")
+print(f"Follow-up: median {years.median():.0f} years, longest {years.max():.0f}")
+
+meanings = {
+    "bmi": "body mass index",
+    "hdl": "HDL cholesterol",
+    "sbp": "systolic blood pressure",
+    "smoke": "smoking",
+    "fib4": "a score of liver scarring",
+}
+missing = X[list(meanings)].isna().mean().map("{:.0%}".format)
+pd.DataFrame({"meaning": meanings, "missing": missing})
 
 # %% [markdown]
-# These are medical records, not a survey, so most laboratory values are missing: a test was done
-# only if a doctor wanted it.
+# These are medical records, not a survey. A test was done only if a doctor wanted it, so there are
+# many gaps.
 
 # %% [markdown]
 # ## The protocol, live
 #
-# This is {prf:ref}`alg-nested-cv` in full: ten outer folds, five inner folds and twelve settings,
-# or 610 fits for each forest. Our one economy is to use 20 trees in place of 500.
+# This is {prf:ref}`alg-nested-cv`, with its ten outer folds and twelve settings. We make two
+# economies: 20 trees in place of 500, and two inner folds in place of five. Delete `n_estimators`
+# and `inner_folds` to run it in full. `n_jobs=-1` uses every core of your processor.
 
 # %%
 forests = {
-    "IPC forest": rtif.IPCWeightedForest(20),
-    "RTIF": rtif.RandomTargetImputationForest(20),
+    "IPC forest": rtif.IPCWeightedForest(n_estimators=20),
+    "RTIF": rtif.RandomTargetImputationForest(n_estimators=20),
 }
-live = {
-    name: rtif.nested_cv(forest, X, y, n_jobs=-1, progress=False)
-    for name, forest in forests.items()
-}
+live = {}
+for name, forest in forests.items():
+    live[name] = rtif.nested_cv(forest, X, y, inner_folds=2, n_jobs=-1, progress=False)
+    print(f"{name}: C = {live[name].mean:.3f}, SEM {live[name].sem:.3f}")
 
-for name, result in live.items():
-    print(f"{name}: C = {result.mean:.3f}, SEM {result.sem:.3f}")
 gain = pd.Series(live["RTIF"].scores - live["IPC forest"].scores)
 mean, lower, upper = tables.fold_interval(gain)
-print(
-    f"RTIF wins {(gain > 0).sum()} of 10 folds, by {mean:.3f} on average (95% interval {lower:.3f} to {upper:.3f})"
-)
+print(f"RTIF wins {(gain > 0).sum()} of 10 folds.")
+print(f"Its mean gain is {mean:.3f}, with an interval from {lower:.3f} to {upper:.3f}.")
+
+assert (gain > 0).sum() >= 7
 assert lower > 0
 
-# %% mystnb={"figure": {"caption": "Diabetes in the NAFLD cohort. Each line joins the two forests' scores on one outer fold.", "name": "fig-real-folds"}, "image": {"alt": "Ten lines from the IPC forest's C on the left to RTIF's on the right. Nearly all of them rise."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "Diabetes in the NAFLD cohort. Each line joins the two forests' scores on one outer fold.", "name": "fig-real-folds"}, "image": {"alt": "Ten lines from the IPC forest's C on the left to RTIF's on the right. Most of them rise."}} tags=["hide-input"]
 _, ax = plt.subplots(figsize=(4.6, 3.2))
 ax.plot([result.scores for result in live.values()], color=plots.GREY, linewidth=0.8)
 for place, (name, result) in enumerate(live.items()):
@@ -103,142 +113,265 @@ plt.show()
 
 # %% [markdown]
 # The interval is that of {eq}`eq-corrected-interval`. It lies wholly above zero, so for this
-# disease the paper's claim holds.
+# disease RTIF is clearly ahead.
 
 # %% [markdown]
 # ## All fourteen outcomes
 #
-# The same protocol on every outcome is too slow for a chapter. `make results` ran it and stored
-# each fold's score. Here it is in the layout of the paper's Table 1.
+# The whole protocol on every outcome is too slow for a chapter. `make results` ran it, with five
+# inner folds and 200 trees, and stored each fold's score. Open the output of the next cell to see
+# it in the layout of the paper's Table 1.
 
-# %%
+# %% tags=["hide-output"]
 folds = pd.read_csv("../book/results/real_cohorts.csv")
-about = json.loads(Path("../book/results/real_cohorts.json").read_text())
 summary = tables.summarize_folds(folds)
-
-print(
-    f"{about['trees']} trees, {about['outer_folds']} by {about['inner_folds']} folds, seed {about['seed']}"
-)
 tables.paper_layout(summary, decimals=3)
 
-# %% mystnb={"figure": {"caption": "The paper's two forests on fourteen real outcomes.", "name": "fig-real-scores"}, "image": {"alt": "C for fourteen outcomes. RTIF is to the right of the IPC forest for all but angina and heart attack."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "The paper's two forests on fourteen real outcomes.", "name": "fig-real-scores"}, "image": {"alt": "C for fourteen outcomes. RTIF is to the right of the IPC forest for all but NAFLD angina and NAFLD heart attack."}} tags=["hide-input"]
 plots.score_plot(summary)
 plt.show()
 
+# %% [markdown]
+# The bars cannot tell us which differences are clear, so count the paired intervals, by cohort.
+
+
 # %%
+def cohort_of(outcome):
+    return outcome.split()[0]
+
+
+def tally(folds, rival):
+    """Count the outcomes on which RTIF is ahead of the rival, and behind it."""
+    found = tables.paired_differences(folds, "RTIF", rival)
+    counts = {
+        "ahead": found["difference"] > 0,
+        "clearly ahead": found["lower"] > 0,
+        "behind": found["difference"] < 0,
+        "clearly behind": found["upper"] < 0,
+    }
+    return pd.DataFrame(counts).groupby(cohort_of).sum()
+
+
+against_ipc = tally(folds, "IPC forest")
 differences = tables.paired_differences(folds, "RTIF", "IPC forest")
-ahead, behind = differences["difference"] > 0, differences["difference"] < 0
+losses = differences[differences["difference"] < 0]
+print(
+    f"RTIF's median gain over the IPC forest: {differences['difference'].median():.3f}"
+)
+for outcome, row in losses.iterrows():
+    print(f"Behind on {outcome}: interval {row['lower']:.3f} to {row['upper']:.3f}")
 
-print(
-    f"RTIF is ahead on {ahead.sum()} of 14, and clearly so on {(differences['lower'] > 0).sum()}."
-)
-print(
-    f"Its mean gain is {differences['difference'].mean():.3f}. It is behind on these:"
-)
-assert ahead.sum() == 12
-assert list(differences.index[differences["upper"] < 0]) == ["NAFLD angina"]
-differences[behind].round(3)
+assert against_ipc["ahead"].to_list() == [7, 5]
+assert list(losses.index) == ["NAFLD angina", "NAFLD heart attack"]
+assert abs(losses.loc["NAFLD angina", "upper"]) < 0.01
+against_ipc
 
 # %% [markdown]
-# The claim holds. RTIF is ahead on twelve outcomes, and by margins like the paper's best. It
-# loses on two, and for angina the loss is just beyond what chance would explain. Bear in mind
-# that these are two cohorts, not fourteen: the outcomes within each share their people.
+# RTIF does beat the paper's IPC forest in these two cohorts. It is ahead on twelve outcomes,
+# including all five of flchain's. Both of its losses are in NAFLD. The one for angina is only just
+# clear, and among fourteen 95% intervals it is no surprise if one misleads.
+#
+# Bear in mind that these are two replications, not fourteen: the outcomes within a cohort share
+# their people. And compare models only within a row. Some diseases are just easier to predict.
 
 # %% [markdown]
-# ## What the tuning chose
+# ## Against age, and against Cox
+#
+# Beating the IPC forest is a low bar, since that forest throws away everyone who is censored. So we
+# stored more models' scores, on the same outer folds and with no tuning. Begin with the two
+# benchmarks of {ref}`results`.
 
 # %%
-chosen = (
-    folds.groupby(["model", "min_samples_leaf", "max_features"])
-    .size()
-    .unstack("model", fill_value=0)
+others = pd.concat(
+    [
+        pd.read_csv("../book/results/real_comparison.csv"),
+        pd.read_csv("../book/results/real_controls.csv"),
+    ]
 )
-assert (chosen.loc[(10, 4)] > 0.8 * 140).all()
+is_wanted = others["outcome"].isin(folds["outcome"]) & ~others["model"].isin(
+    folds["model"]
+)
+everything = pd.concat([folds, others[is_wanted]])
+against = pd.concat({rival: tally(everything, rival) for rival in ("Age alone", "Cox")})
+
+assert against.loc["Age alone", "behind"].sum() > 7
+assert against.loc["Cox", "behind"].to_list() == [8, 5]
+assert against.loc[("Age alone", "flchain"), "behind"] == 5
+assert against.loc["Cox", "clearly ahead"].sum() == 0
+against
+
+# %% mystnb={"figure": {"caption": "RTIF against two benchmarks on fourteen real outcomes, with corrected 95% intervals. Left of the dotted line, RTIF is behind.", "name": "fig-real-benchmarks"}, "image": {"alt": "Two panels of fourteen intervals. Against age alone, RTIF is clearly ahead for NAFLD diabetes, dyslipidemia and hypertension, and behind for most others. Against Cox, most intervals lie wholly below zero and none wholly above."}} tags=["hide-input"]
+_, axes = plt.subplots(1, 2, sharex=True, sharey=True)
+for ax, rival in zip(axes, ["Age alone", "Cox"], strict=True):
+    found = tables.paired_differences(everything, "RTIF", rival)
+    plots.interval_plot(found, "difference", "Difference in C", reference=0, ax=ax)
+    ax.set_title(f"RTIF minus {rival.replace('Age', 'age')}")
+plt.show()
+
+# %% [markdown]
+# This is a plain loss for RTIF. It trails Cox on thirteen outcomes. On most, you would do better to
+# ignore it and sort people by age. NAFLD's missing bounds cannot be the whole excuse: in flchain,
+# which has them, RTIF is behind both benchmarks on all five.
+#
+# Our running example has been kind to RTIF. Diabetes is one of only three outcomes on which it
+# clearly beats age. Cardiac arrest, the rarest, shows the other side.
+
+# %%
+c = everything.pivot_table(
+    values="c_index", index="outcome", columns="model", sort=False
+)
+c = c.rename_axis(index=None, columns=None)
+over_age = tables.paired_differences(everything, "RTIF", "Age alone")
+
+assert (over_age["lower"] > 0).sum() == 3
+assert over_age.loc["NAFLD diabetes", "lower"] > 0
+assert over_age.loc["NAFLD cardiac arrest", "difference"] < -0.05
+c.loc[["NAFLD diabetes", "NAFLD cardiac arrest"], ["Age alone", "RTIF", "Cox"]].round(2)
+
+# %% [markdown]
+# ## Is the grid to blame?
+#
+# Perhaps RTIF was badly tuned. Here is how often each setting was chosen, over the 140 outer folds.
+
+# %%
+chosen = pd.crosstab([folds["min_samples_leaf"], folds["max_features"]], folds["model"])
+
+assert (chosen.loc[(10, 4)] > 0.75 * 140).all()
 chosen
 
 # %% [markdown]
-# Of 140 folds, both forests nearly always chose the largest leaves and the fewest features on
-# offer. When tuning runs to a corner of the grid, the best setting is probably outside it. With
-# rare events a leaf of ten people seldom holds a case, and the forests are asking to be smoothed
-# more. We keep the paper's grid here, since it is the paper that we are testing;
-# {ref}`real-leaves` goes beyond it.
+# Both forests usually chose the largest leaves and the fewest features on offer. When tuning runs to
+# a corner of the grid, the best setting is probably outside it. With rare events a leaf of ten
+# people seldom holds a case, and larger leaves would average more people.
+#
+# So we stored one more RTIF, whose node size is large enough to hold five cases on average. That is
+# about 70 people for diabetes, and 900 for cardiac arrest. It is "RTIF, large leaves" in the next
+# table.
 
 # %% [markdown]
-# ## Models that the paper did not try
+# ## Are forests to blame?
 #
-# Beating the IPC forest is a low bar, as that forest throws away nineteen people in twenty. The
-# next table adds five models, on the same folds and with no tuning: age alone; a Cox model, which
-# is the standard regression for censored times; scikit-survival's random survival forest; boosted
-# trees; and the forest that we build in {ref}`conditional`. {ref}`baselines` gives their
-# settings.
+# Perhaps trees just do badly on these data. Five more tree models can tell us.
+#
+# - **Forest on the flag** is the forest of {ref}`trees` that predicts `event` and ignores time.
+# - **IPC with a horizon** is the mended weighting of {ref}`ipc-weights`. Its horizon is the time
+#   at which about a fifth of the people are still being followed.
+# - **Survival forest** is the random survival forest of {ref}`trees`, from scikit-survival.
+# - **XGBoost** builds a Cox risk score from small trees, each correcting those before it.
+#   {ref}`boosting` explains the idea.
+# - **Conditional forest** is this book's repair of RTIF, from {ref}`conditional`. It was designed on
+#   twelve of these very outcomes, so its score here may flatter it.
+#
+# The first two have 200 trees and the default node size of 5, and {ref}`baselines` gives the
+# settings of the next two. The table has each model's mean C in each cohort. Then it counts the
+# outcomes, of fourteen, on which that model is clearly better than RTIF, and clearly worse.
 
 # %%
-others = pd.read_csv("../book/results/real_comparison.csv")
-others = others[
-    others["outcome"].isin(folds["outcome"]) & ~others["model"].isin(folds["model"])
+shown = ["IPC forest", "RTIF", "RTIF, large leaves", "Age alone", "Forest on the flag"]
+shown += [
+    "IPC with a horizon",
+    "Survival forest",
+    "Cox",
+    "XGBoost",
+    "Conditional forest",
 ]
-c = pd.concat([folds, others]).pivot_table("c_index", "outcome", "model", sort=False)
+league = c[shown].groupby(cohort_of).mean().T
+for name in shown:
+    counts = tally(everything, name).sum()
+    league.loc[name, "better than RTIF"] = counts["clearly behind"]
+    league.loc[name, "worse"] = counts["clearly ahead"]
 
-for rival in ("Age alone", "Cox"):
-    print(f"RTIF is behind {rival} on {(c['RTIF'] < c[rival]).sum()} of 14")
-assert (c["RTIF"] < c["Cox"]).sum() >= 12
-assert (c["RTIF"] < c["Age alone"]).sum() > 7
-c.loc["mean"] = c.mean()
-c.round(2).rename(columns=lambda name: name.split()[0]).rename_axis(
-    index=None, columns=None
-)
+means = league[["NAFLD", "flchain"]]
+loss = means.loc["Cox"] - means.loc["RTIF"]
+won_back = (means - means.loc["RTIF"]) / loss
+assert won_back.loc["RTIF, large leaves"].between(0.1, 0.45).all()
+assert won_back.loc["Forest on the flag"].between(0.35, 1).all()
+assert won_back.loc["IPC with a horizon"].between(0.6, 1).all()
+assert league.loc["IPC with a horizon", "better than RTIF"] == 12
+assert league.loc["IPC with a horizon", "worse"] == 1
+assert ((means.loc["Survival forest":] - means.loc["Cox"]).abs() < 0.02).all(axis=None)
+league.round(3).astype({"better than RTIF": int, "worse": int})
 
 # %% [markdown]
-# This is a plain loss for RTIF. It trails a Cox model on nearly every outcome. On most, you would
-# do better to ignore it and sort people by age. The paper's result is true, and by itself it
-# would lead you to the wrong model. {ref}`misleads` finds out why.
+# Read it from the top.
+#
+# 1. **The grid is a small part of the loss.** Large leaves help, but they win back well under half
+#    of the distance to Cox.
+# 2. **Ignoring time does better than imputing it.** The forest on the flag, which we called a wrong
+#    answer, beats RTIF in both cohorts. It still cannot give a risk over a stated span of years. But
+#    as a way to order people it is the better of the two.
+# 3. **The paper's benchmark was weak, and weighting is not.** With a horizon, IPC weights clearly
+#    beat RTIF on twelve outcomes, and clearly lose on one. That reverses the paper's ranking.
+# 4. **Trees are not the trouble.** The last three tree models are about level with Cox.
+#
+# That leaves RTIF's imputed targets, and {ref}`misleads` looks into them.
+#
+# All of this is under heavy censoring, which is what RTIF was made for. The stored run has eleven
+# more outcomes, from smaller clinical cohorts, in most of which events are common. There an untuned
+# RTIF is much closer to Cox.
+
+# %%
+clinical = others[~others["outcome"].isin(folds["outcome"])]
+elsewhere = tables.paired_differences(clinical, "RTIF", "Cox")["difference"]
+here = (c["RTIF"] - c["Cox"]).mean()
+print(
+    f"RTIF minus Cox: {here:.3f} on the 14 outcomes, {elsewhere.mean():.3f} on the 11."
+)
+print(f"RTIF is ahead on {(elsewhere > 0).sum()} of the 11.")
+totals = clinical.groupby("outcome")[["events", "people"]].sum()
+event_share = (totals["events"] / totals["people"]).median()
+print(f"Their median share of events is {event_share:.0%}.")
+
+assert event_share > 0.35
+assert abs(elsewhere.mean()) < abs(here) / 3
 
 # %% [markdown]
 # ## Recap
 #
-# - On fourteen real outcomes RTIF beats the IPC forest on twelve. The paper's claim holds outside
-#   ELSA.
-# - Both forests want larger leaves than the paper's grid allows.
-# - RTIF loses to a Cox model, and often to age. Always include a simple baseline.
+# - RTIF beats the paper's IPC forest on twelve of fourteen real outcomes, from two cohorts.
+# - Under heavy censoring it loses to a Cox model, and often to age alone. It does so in flchain,
+#   which has the paper's upper bounds, as well as in NAFLD, which does not.
+# - It also loses to IPC weights with a horizon, and to a forest that ignores time. Larger leaves
+#   help only a little.
+# - A win is only as good as the benchmark. Always include a simple one, and the best form of the
+#   rival.
 
 # %% [markdown]
 # ## Exercises
 #
-# ```{exercise} How much do more trees buy?
-# :label: real-trees
-# Compare the live run, with 20 trees, with the stored one for diabetes. Do more trees change
-# which forest wins?
+# ```{exercise} A leaf with no case
+# :label: real-empty
+# Of 17,482 people in NAFLD, 97 had a cardiac arrest. Suppose that a leaf holds ten people, taken at
+# random. What is the chance that none is a case? Put it in `chance_empty`. What decides such a
+# leaf's prediction in RTIF?
 # ```
 
 # %% [markdown]
-# ```{solution-start} real-trees
+# ```{solution-start} real-empty
 # :class: dropdown
 # ```
 
 # %%
-stored = summary[summary["outcome"] == "NAFLD diabetes"].set_index("model")["c_index"]
-by_trees = pd.DataFrame(
-    {
-        "20 trees": {name: result.mean for name, result in live.items()},
-        f"{about['trees']} trees": stored,
-    }
-)
-assert (by_trees.diff(axis=1).iloc[:, 1] > 0).all()
-by_trees.round(3)
+chance_empty = (1 - 97 / 17482) ** 10
+print(f"{chance_empty:.0%}")
 
 # %% [markdown]
-# Both improve, and the order stays. More trees only average away the forest's own randomness.
-# They cannot change what it is trying to learn.
+# About nineteen leaves in twenty hold only censored people. Their predictions are means of imputed
+# times, which depend on when those people were last seen, and on luck.
+
+# %% tags=["self-check"]
+check(chance_empty, 0.946, within=0.005, hint="All ten must be free of it.")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ```{exercise} Beyond the grid
+# ```{exercise} Far beyond the grid
 # :label: real-leaves
-# For death from diseases of the nervous system in flchain, cross-validate RTIF with leaves of 10,
-# 100 and 1,000 people. Does it catch up with Cox?
+# Load `datasets.load_flchain("nervous")`. Cross-validate RTIF with 100 trees, an mtry of 4, and node
+# sizes of 10, 100 and 1,000. Put the mean scores in a dict, `c_by_leaf`. Does it catch up with Cox,
+# whose score is in the table `c`?
 # ```
 
 # %% [markdown]
@@ -248,19 +381,27 @@ by_trees.round(3)
 
 # %%
 X_fl, y_fl = datasets.load_flchain("nervous")
-by_leaf = {}
+c_by_leaf = {}
 for leaf in (10, 100, 1000):
     forest = rtif.RandomTargetImputationForest(
-        100, max_features=4, min_samples_leaf=leaf
+        n_estimators=100, max_features=4, min_samples_leaf=leaf
     )
-    by_leaf[leaf] = rtif.nested_cv(forest, X_fl, y_fl, {}, progress=False).mean
-    print(f"leaf {leaf:>4}: C = {by_leaf[leaf]:.2f}")
+    c_by_leaf[leaf] = rtif.nested_cv(forest, X_fl, y_fl, {}, progress=False).mean
+    print(f"leaf {leaf:>4}: C = {c_by_leaf[leaf]:.2f}")
 print(f"Cox:       C = {c.loc['flchain nervous', 'Cox']:.2f}")
-assert by_leaf[10] < by_leaf[1000] < c.loc["flchain nervous", "Cox"] - 0.07
+
+assert max(c_by_leaf.values()) < c.loc["flchain nervous", "Cox"] - 0.07
 
 # %% [markdown]
-# No. Large leaves help a little, and most of the gap stays. The loss comes from the method, and
-# not from the paper's grid.
+# No. For this outcome, most of the loss stays however large the leaves are.
+
+# %% tags=["self-check"]
+check(
+    c_by_leaf,
+    {10: 0.69, 100: 0.71, 1000: 0.72},
+    within=0.03,
+    hint="Pass {} as the grid, or the paper's grid replaces your node size.",
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -269,8 +410,9 @@ assert by_leaf[10] < by_leaf[1000] < c.loc["flchain nervous", "Cox"] - 0.07
 # %% [markdown]
 # ```{exercise} The cost of a missing bound
 # :label: real-bounds
-# flchain has personal upper bounds. Cross-validate RTIF for cancer deaths with them, and without.
-# Is there a handicap?
+# flchain has personal upper bounds. For deaths from `"neoplasms"`, cross-validate RTIF with them and
+# without. Use 100 trees, an mtry of 4 and a node size of 10. Put the C without bounds minus the C
+# with them in `change_in_c`. Is there a handicap? Does that settle the question for NAFLD?
 # ```
 
 # %% [markdown]
@@ -280,16 +422,58 @@ assert by_leaf[10] < by_leaf[1000] < c.loc["flchain nervous", "Cox"] - 0.07
 
 # %%
 X_fl, y_fl = datasets.load_flchain("neoplasms")
-forest = rtif.RandomTargetImputationForest(100, max_features=4, min_samples_leaf=10)
-for label, outcome in {"with": y_fl, "without": y_fl.drop(columns="upper")}.items():
-    print(
-        f"{label} bounds: C = {rtif.nested_cv(forest, X_fl, outcome, {}, progress=False).mean:.2f}"
-    )
+forest = rtif.RandomTargetImputationForest(
+    n_estimators=100, max_features=4, min_samples_leaf=10
+)
+bounded = rtif.nested_cv(forest, X_fl, y_fl, {}, progress=False).mean
+unbounded = rtif.nested_cv(
+    forest, X_fl, y_fl[["time", "event"]], {}, progress=False
+).mean
+change_in_c = unbounded - bounded
+joined_early = y_fl["upper"] > y_fl["upper"].max() - 2.5 * 365.25
+print(f"With bounds: C = {bounded:.2f}. Without: C = {unbounded:.2f}")
+print(f"Joined in the first three years: {joined_early.mean():.0%}")
+
+assert joined_early.mean() > 0.7
 
 # %% [markdown]
-# Here there is none: the looser bound does slightly better, as it did in {ref}`rtif-upper`. But
-# most of flchain joined within three years. NAFLD recruited for seventeen, so its handicap may be
-# real, and we cannot measure it.
+# For this outcome there is none: it does slightly better without. But most of flchain joined within
+# three years, so its personal bounds are much alike. NAFLD recruited for seventeen. Its handicap
+# may be real, and we cannot measure it.
+
+# %% tags=["self-check"]
+check(
+    change_in_c, lambda d: 0 < d < 0.045, hint="Drop the column upper from the outcome."
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Write the abstract
+# :label: real-abstract
+# A colleague sums up this chapter: "RTIF outperformed inverse probability weighting in 12 of 14
+# independent data sets, and is recommended for heavily censored data." Find three faults, and write
+# two sentences that the results support. Back them with a `tally`.
+# ```
+
+# %% [markdown]
+# ```{solution-start} real-abstract
+# :class: dropdown
+# ```
+
+# %%
+tally(everything, "IPC with a horizon")
+
+# %% [markdown]
+# The fourteen are outcomes from two cohorts, and are not independent. RTIF beat one form of
+# weighting, and the table shows it losing to another. And a recommendation needs a comparison with
+# what people would otherwise use, such as Cox. Here is a fairer version.
+#
+# "In two cohorts, RTIF ordered people better than an IPC forest trained on cases alone, on 12 of 14
+# heavily censored outcomes. It was usually worse than an IPC forest with a horizon, and worse
+# than a Cox model on 13 outcomes, including all five for which personal upper bounds were known."
 
 # %% [markdown]
 # ```{solution-end}
