@@ -21,7 +21,8 @@ def test_links_and_images_resolve(pages):
         for tag in page.select("article a[href], article img, script[src]"):
             address = urlsplit(tag.get("href") or tag["src"])
             if address.scheme:
-                assert tag.name == "a", f"{path.name} loads {address.geturl()} from the network"
+                is_harmless = tag.name == "a" or address.scheme == "data"
+                assert is_harmless, f"{path.name} loads {address.geturl()} from the network"
                 continue
             target = (path.parent / unquote(address.path)).resolve() if address.path else path
             assert target.exists(), f"{path.name} points to {address.geturl()}"
