@@ -79,7 +79,7 @@ def _rows(shape: Shape, n_trees: int, rounds: int, is_headline: bool) -> Iterato
 def at_the_papers_size() -> Iterator[Comparison]:
     """Race 100 trees; then time RTIF's own draw, and a second thread."""
     for shape in (SURVEY, CONTINUOUS):
-        yield from _rows(shape, 100, rounds=5, is_headline=True)
+        yield from _rows(shape, 100, rounds=4, is_headline=True)
     X, y, _ = SURVEY.simulate()
     one, two = (RandomTargetImputationForest(max_features=7, n_jobs=n) for n in (1, 2))
     times = best_times(lambda: two.fit(X, y), lambda: one.fit(X, y))
@@ -91,4 +91,4 @@ def at_the_papers_size() -> Iterator[Comparison]:
 def on_other_shapes() -> Iterator[Comparison]:
     """Race on tables that the engine was not tuned to."""
     for shape, n_trees in OTHER_SHAPES.items():
-        yield from _rows(shape, n_trees, 2 if shape.n_rows <= 20_000 else 1, is_headline=False)
+        yield from _rows(shape, n_trees, 3 if shape.n_rows <= 500 else 1, is_headline=False)

@@ -119,6 +119,6 @@ def bart_selection() -> Iterator[Comparison]:
 
 
 def against_peers() -> Iterator[Comparison]:
-    """Run the primer's benchmarks."""
+    """Run the benchmarks of the forests."""
     small, usual = filling(500, 5, goals=(1, 1)), filling(3_300, 20, goals=(8, 5))
-    return chain(small, usual, *map(refitting, (500, 3_000, 12_000)), bart_selection())
+    return chain(small, usual, *map(refitting, (500, 3_000, 12_000)))
