@@ -10,14 +10,14 @@
 # (nested-cv)=
 # # Nested cross-validation
 #
-# You try twelve settings of a forest, cross-validate each, and report the best score. Is that how
-# well the forest will do on new people? Not quite. The winner is partly the best setting and
-# partly the luckiest, and its luck will not come again. With few events there is a lot of luck to
-# go round.
+# In {ref}`trees` we chose a tree's price $\alpha$ by cross-validation. Suppose that you choose
+# among twelve forests in that way, and report the best score. Is that how well the winner will do
+# on new people? Not quite. It is partly the best forest and partly the luckiest, and its luck will
+# not come again. With few events there is a lot of luck to go round.
 #
-# {cite:t}`pomsuwan` avoid this by *nested* cross-validation. In this chapter you will work their
-# score by hand, write their protocol as two loops, measure the optimism that it removes, and see
-# how far to trust the standard error that comes with it.
+# {cite:t}`pomsuwan` avoid this by *nested* cross-validation. In this chapter you will write their
+# protocol as two loops, measure the optimism that it removes, and meet a cheaper way to do the
+# inner loop. You will also see how far to trust the standard error that comes with the result.
 
 # %%
 import matplotlib.pyplot as plt
@@ -26,214 +26,203 @@ import pandas as pd
 
 import rtif
 from rtif import datasets, plots
+from rtif.teaching import check
 
 plots.use_style()
 
 # %% [markdown]
-# ## The score
-#
-# We cannot measure a prediction's error in months, because most true times are unknown. But we
-# can often tell which of two people was diagnosed *first*. Ada was diagnosed at month 12, when Ben
-# was still well, so she came first whatever happened to him later. Ben left at month 24 and Cal
-# was diagnosed at 48: either could have been first, and that pair is no use.
-
-# %% mystnb={"figure": {"caption": "A pair is usable when the shorter line ends in a diagnosis.", "name": "fig-cv-people"}, "image": {"alt": "A timeline of the eight people, in order of follow-up time. Ada, Cal, Fay and Hal end in a diagnosis."}} tags=["hide-input"]
-people, outcome = datasets.eight_people()
-plots.timeline(outcome)
-plt.show()
-
-# %% [markdown]
-# So a pair $(i, j)$ is *usable* when $i$ was diagnosed while $j$ was known to be well. Ada makes
-# seven such pairs, Cal five and Fay two. Hal makes none, as nobody outlasts him. With $\hat T$ for
-# a predicted time, Harrell's concordance index is
-#
-# $$
-# C = \frac{\text{usable pairs } (i, j) \text{ with } \hat T_i < \hat T_j}{\text{usable pairs}}
-# $$
-#
-# This is the paper's equations 3 and 4. A perfect order scores 1, and a coin 0.5. Try a crude
-# prediction: 60 months for everyone over 65, and 120 for the rest.
-
-# %%
-time, event = outcome["time"], outcome["event"]
-guess = pd.Series(np.where(people["age"] > 65, 60, 120), people.index)
-
-pairs = [
-    (i, j) for i in time.index for j in time.index if event[i] and time[i] < time[j]
-]
-right = sum(guess[i] < guess[j] for i, j in pairs)
-wrong = sum(guess[i] > guess[j] for i, j in pairs)
-tied = len(pairs) - right - wrong
-
-assert (right, wrong, tied) == rtif.count_pairs(time, event, predicted_time=guess)
-print(f"{len(pairs)} usable pairs: {right} right, {wrong} wrong, {tied} tied")
-
-# %% [markdown]
-# What is a tie worth? Equation {eq}`eq-concordance` gives it nothing, so a model that predicts the
-# same for everyone would score 0, far worse than a coin. R, lifelines and scikit-survival give it
-# half a point, and so does this book. A forest's predictions hardly ever tie, so the choice does
-# not affect our results.
-
-# %%
-from lifelines.utils import concordance_index as lifelines_c
-
-half = rtif.concordance_index(time, event, predicted_time=guess)
-none = rtif.concordance_index(time, event, predicted_time=guess, ties="paper")
-assert half == (right + tied / 2) / len(pairs) == lifelines_c(time, guess, event)
-print(f"Half credit: {half:.2f}. No credit: {none:.2f}.")
-
-# %% [markdown]
-# You must say whether you are passing a `predicted_time` or a `risk`. The two run in opposite
-# directions, and mixing them up turns 0.75 into 0.25. If a diagnosis and a censoring share a
-# month, the diagnosis counts as first.
-
-# %% [markdown]
 # ## Two loops
 #
-# The paper tunes two settings. The *node size* (`min_samples_leaf`) is the fewest people that a
-# leaf may hold. *mtry* (`max_features`) is how many features each node tries.
+# A *setting*, or hyperparameter, is a choice that you make before fitting. To *tune* is to try
+# several and keep the best, and those that you try are the *grid*. The paper's grid crosses three
+# node sizes with four values of mtry, which makes twelve settings. Its score is the C of
+# {ref}`cox`.
 
 # %%
 rtif.PAPER_GRID
 
 # %% [markdown]
-# The cure for optimism is to treat tuning as part of fitting. Whatever picks the settings must
-# not see the people on whom they are scored.
+# The cure for optimism is to treat tuning as part of fitting. Whatever picks the setting must not
+# see the people on whom it is finally scored.
 #
 # ```{prf:algorithm} Nested cross-validation
 # :label: alg-nested-cv
 #
-# Split the people into 10 *outer* folds. For each outer fold:
+# Split the people into $K = 10$ *outer* folds. For each outer fold $v$:
 #
 # 1. Set it aside, and split everyone else into 5 *inner* folds.
 # 2. For each of the 12 settings, train on four inner folds and score on the fifth, in turn.
 # 3. Take the setting with the best mean inner C, and refit it on all five inner folds.
 # 4. Score that one forest on the outer fold.
 #
-# Report the mean of the 10 scores, and its standard error.
+# Report the mean of the $K$ scores. Report also their standard deviation divided by $\sqrt K$,
+# which is the *standard error of the mean*, or SEM.
 # ```
 
-# %% mystnb={"figure": {"caption": "One of the ten rounds. The outer fold is used once, after the setting has been chosen.", "name": "fig-cv-folds"}, "image": {"alt": "A bar of ten blocks, with the last set aside. Below it the other nine tenths are split five ways, five times, each with a different part held out. A last bar shows the refit and the one test."}} tags=["hide-input"]
-_, ax = plt.subplots(figsize=(6.8, 3))
-train, choose, judge = "#D5D5D5", plots.GREY, plots.INK
-ax.barh(0, 1, left=range(10), color=[train] * 9 + [judge], edgecolor="white")
-for k in range(5):
-    colours = [choose if part == k else train for part in range(5)]
-    ax.barh(1.5 + k, 1.8, left=np.arange(5) * 1.8, color=colours, edgecolor="white")
-    ax.text(0.9 + 1.8 * k, 1.5 + k, "score 12", ha="center", va="center", color="white")
-ax.barh(7, [9, 1], left=[0, 9], color=[train, judge], edgecolor="white")
-ax.text(4.5, 7, "refit the best setting", ha="center", va="center")
-for row, word in [(0, "aside"), (7, "test")]:
-    ax.text(9.5, row, word, ha="center", va="center", color="white")
-ax.set_yticks([0, 3.5, 7], ["Outer folds", "Inner folds", "Result"])
-ax.set(xticks=[], ylim=(7.6, -0.6), frame_on=False)
+# %% mystnb={"figure": {"caption": "One of the ten rounds. Each dark block scores all twelve settings. The outer fold is used once, after the setting has been chosen.", "name": "fig-cv-folds"}, "image": {"alt": "A bar of ten blocks, with the last set aside. Below it the other nine tenths are split five ways, five times. Each time four parts train and the fifth scores each setting. A last bar shows the best setting refitted on all nine tenths, and an arrow brings the tenth block down for one test."}} tags=["hide-input"]
+_, ax = plt.subplots(figsize=(6.8, 3.6))
+light, dark = "#E2E2E2", "#666666"
+
+
+def block(row, left, width, text, fill):
+    ax.barh(row, width, height=0.85, left=left, color=fill, edgecolor="white")
+    ink = plots.INK if fill == light else "white"
+    ax.text(left + width / 2, row, text, ha="center", va="center", c=ink, size=8.5)
+
+
+for v in range(9):
+    block(0, v, 1, f"fold {v + 1}", light)
+for turn in range(5):
+    for part in range(5):
+        text, fill = ("score all", dark) if part == turn else ("train", light)
+        block(1.6 + turn, 1.8 * part, 1.8, text, fill)
+block(7.2, 0, 9, "train the setting with the best mean score", light)
+block(0, 9, 1, "aside", plots.WINE)
+block(7.2, 9, 1, "test", plots.WINE)
+arrow = {"arrowstyle": "-|>", "color": plots.WINE}
+ax.annotate("", (9.5, 6.7), (9.5, 0.5), arrowprops=arrow)
+ax.text(
+    9.62, 3.6, "unseen until step 4", rotation=-90, va="center", c=plots.WINE, size=9
+)
+steps = ["1. Set one\nouter fold aside", "2. Try every\nsetting on the\ninner folds"]
+ax.set_yticks([0, 3.6, 7.2], [*steps, "3. Refit\n4. Score once"], size=9)
+ax.set(xticks=[], xlim=(-0.05, 10.05), ylim=(7.8, -0.6), frame_on=False)
 ax.tick_params(length=0)
 plt.show()
 
 # %% [markdown]
 # That is $10 \times (5 \times 12 + 1) = 610$ forests for one disease and one method.
 #
-# The paper does not say how its folds were drawn. Ours are shuffled, from a seed, and
-# *stratified*: each gets its share of the events, since a fold with none has no score. Every model
-# gets the same folds. Anything learned from data, such as $G(t)$ or the default upper bound, is
-# learned inside `fit`, and so never sees a test fold.
+# The paper gives the numbers of folds and the grid. The rest is our choice, including the rule in
+# step 3. Our folds are shuffled, from a seed, and *stratified*: each gets its share of the events,
+# since a fold with none has no score. Every model gets the same folds. Anything learned from data,
+# such as $\hat G$ or the default upper bound, is learned inside `fit`, and so never sees a test
+# fold.
 #
-# Here are the two loops on real data, with a smaller grid and fewer folds. The outcome is death
-# from circulatory disease in the flchain cohort (see {ref}`data`).
+# Here are the two loops for RTIF on NAFLD diabetes. To keep it quick we use five outer folds, three
+# inner ones, and a grid of three node sizes.
 
 # %%
-X, y = datasets.load_flchain("circulatory")
+X, y = datasets.load_nafld("diabetes")
 leaf_sizes = [5, 50, 500]
 
 
 def fit_and_score(leaf, X, y, is_test):
     forest = rtif.RandomTargetImputationForest(
-        30, min_samples_leaf=leaf, random_state=0
+        n_estimators=60, min_samples_leaf=leaf, random_state=0
     )
     return forest.fit(X[~is_test], y[~is_test]).score(X[is_test], y[is_test])
 
 
-outer, by_hand = rtif.assign_folds(y["event"], 5), []
-for k in range(5):
-    X_rest, y_rest = X[outer != k], y[outer != k]
-    inner = rtif.assign_folds(y_rest["event"], 3)
-    mean_c = {
-        leaf: np.mean(
-            [fit_and_score(leaf, X_rest, y_rest, inner == j) for j in range(3)]
-        )
-        for leaf in leaf_sizes
-    }
-    by_hand.append(fit_and_score(max(mean_c, key=mean_c.get), X, y, outer == k))
+outer = rtif.assign_folds(y["event"], n_folds=5)
+rounds = []
+for v in range(5):
+    # Step 1: set fold v aside, and split the rest.
+    X_rest, y_rest = X[outer != v], y[outer != v]
+    inner = rtif.assign_folds(y_rest["event"], n_folds=3)
+
+    # Step 2: cross-validate each setting on the rest.
+    inner_c = pd.Series(dtype=float)
+    for leaf in leaf_sizes:
+        three = [
+            fit_and_score(leaf, X_rest, y_rest, inner == part) for part in range(3)
+        ]
+        inner_c.loc[leaf] = np.mean(three)
+
+    # Steps 3 and 4: refit the best, and score it on fold v.
+    best = inner_c.idxmax()
+    outer_c = fit_and_score(best, X, y, outer == v)
+    rounds.append(
+        {**inner_c.add_prefix("inner C, "), "chosen": best, "outer C": outer_c}
+    )
+
+by_hand = pd.DataFrame(rounds).rename_axis("fold")
+by_hand.round(3)
 
 # %% [markdown]
-# {func}`rtif.nested_cv` gives the same scores. Left to its defaults it runs the paper's protocol,
-# and shows a progress bar.
+# Read along a row. The three inner scores choose a node size, and the outer score judges that
+# choice. Only the last column is reported.
+#
+# No fold chose 5, which is the only one of these sizes in the paper's grid. That is only a hint,
+# because small leaves are noisy and we have only 60 trees to average them. {ref}`real-cohorts`
+# follows it up.
+#
+# The folds need not agree. Nested cross-validation does not give you one fitted forest. It judges
+# the whole recipe, tuning included. To get a forest to use, run the tuning once more on everyone.
+#
+# {func}`rtif.nested_cv` gives the same scores. Left to its defaults it runs the paper's protocol.
 
 # %%
+forest = rtif.RandomTargetImputationForest(n_estimators=60, random_state=0)
+grid = {"min_samples_leaf": leaf_sizes}
 result = rtif.nested_cv(
-    rtif.RandomTargetImputationForest(30, random_state=0),
-    X,
-    y,
-    {"min_samples_leaf": leaf_sizes},
-    outer_folds=5,
-    inner_folds=3,
-    progress=False,
+    forest, X, y, grid, outer_folds=5, inner_folds=3, progress=False
 )
-assert np.array_equal(result.scores, by_hand)
-assert result.to_frame()["min_samples_leaf"].min() > 10
 print(f"Mean C {result.mean:.3f}, SEM {result.sem:.3f}")
-result.to_frame().round(3)
+
+assert np.array_equal(result.scores, by_hand["outer C"])
+assert np.allclose(result.inner_scores.T, by_hand.filter(like="inner"))
+assert by_hand["chosen"].min() > 5
 
 # %% [markdown]
-# Every fold chose leaves far larger than any in the paper's grid, a hint that we will follow up in
-# {ref}`real-cohorts`. The folds need not agree, because nested cross-validation does not judge one
-# fitted forest. It judges the whole recipe, tuning included. To get a forest to use, run the
-# tuning once more on everyone.
+# Later chapters use these parts of the result.
+#
+# | Part | What it holds |
+# | --- | --- |
+# | `scores`, `mean`, `sem` | The outer scores, their mean and its SEM. |
+# | `best_params` | The setting that each outer fold chose. |
+# | `inner_scores` | The mean inner C, with a row for each setting and a column for each outer fold. |
+# | `predictions` | Each person's predicted time, from the forest that did not train on them. |
+#
+# An empty grid, `{}`, means no tuning. That is plain cross-validation.
+#
+# The paper's C differs from ours in two details. It gives a tied prediction nothing, where we give
+# half a point, and it leaves out pairs whose observed times are equal. `ties="paper"` restores
+# both. For a forest on these data it hardly matters, as the first outer fold shows.
+
+# %%
+first = y.assign(predicted=result.predictions)[outer == 0]
+by_rule = {}
+for rule in ("half", "paper"):
+    by_rule[rule] = rtif.concordance_index(
+        first["time"], first["event"], predicted_time=first["predicted"], ties=rule
+    )
+    print(f"ties={rule!r}: C = {by_rule[rule]:.4f}")
+
+assert abs(by_rule["half"] - by_rule["paper"]) < 0.002
 
 # %% [markdown]
 # ## How much optimism?
 #
-# Take data in which there is nothing to learn, so that the true C of any model is 0.5. There are
-# 400 people, about 40 events, and 13 features of noise. For each such data set, compare the best
-# of the twelve cross-validated scores with the nested score. Both are in the result: the first is
-# the winning inner score.
-
+# Take data in which there is nothing to learn, so that the true C of any model is 0.5. We simulate
+# 1,000 people, of whom about 40 are diagnosed, and replace their features with 13 columns of noise.
+# Then we run the paper's grid on them, and keep two numbers. One is the nested score. The other is
+# the winning setting's inner score, which is what you would report if you tuned and scored on the
+# same folds.
 
 # %%
-def noise(n, rng):
-    onset, leaves = rng.exponential(600, n), rng.uniform(0, 130, n)
-    y = pd.DataFrame({"time": np.minimum(onset, leaves), "event": onset < leaves})
-    return rng.normal(size=(n, 13)), y
-
-
 rng = np.random.default_rng(0)
-small_forest = rtif.RandomTargetImputationForest(5)
-runs = [
-    rtif.nested_cv(
-        small_forest, *noise(400, rng), outer_folds=3, inner_folds=3, progress=False
+small_forest = rtif.RandomTargetImputationForest(n_estimators=5)
+estimates = pd.DataFrame(columns=["best inner score", "nested score"], dtype=float)
+for seed in range(30):
+    _, y_sim, _ = datasets.simulate_cohort(n_people=1000, dropout=0, seed=seed)
+    noise = rng.normal(size=(1000, 13))
+    run = rtif.nested_cv(
+        small_forest, noise, y_sim, outer_folds=3, inner_folds=3, progress=False
     )
-    for _ in range(30)
-]
-estimates = pd.DataFrame(
-    {
-        "best of twelve": [run.inner_scores.max().mean() for run in runs],
-        "nested": [run.mean for run in runs],
-    }
-)
-assert estimates["best of twelve"].mean() > 0.55
-assert abs(estimates["nested"].mean() - 0.5) < 0.025
+    winners = run.inner_scores.max()  # the best of twelve, in each outer fold
+    estimates.loc[seed] = winners.mean(), run.mean
+
+assert estimates["best inner score"].mean() > 0.54
+assert (estimates["best inner score"] > 0.5).all()
+assert abs(estimates["nested score"].mean() - 0.5) < 0.025
 estimates.agg(["mean", "std"]).round(3)
 
-# %% mystnb={"figure": {"caption": "Thirty simulated data sets with no signal. Reporting the best of twelve settings finds some anyway.", "name": "fig-cv-optimism"}, "image": {"alt": "Two rows of dots. The nested estimates scatter around the true C of 0.5. The best-of-twelve estimates lie almost all above it."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "Thirty simulated data sets with no signal. Reporting the best of twelve settings finds some anyway.", "name": "fig-cv-optimism"}, "image": {"alt": "Two rows of dots. The nested scores scatter widely around the true C of 0.5. The best inner scores all lie above it."}} tags=["hide-input"]
 _, ax = plt.subplots(figsize=(6.8, 2.2))
 for row, name in enumerate(estimates):
-    ax.plot(
-        estimates[name],
-        row + np.linspace(-0.2, 0.2, 30),
-        "o",
-        ms=4,
-        c=plots.COLOURS["RTIF"],
-    )
+    heights = row + np.linspace(-0.2, 0.2, 30)
+    ax.plot(estimates[name], heights, "o", ms=4, c=plots.COLOURS["RTIF"])
 ax.axvline(0.5, color=plots.INK, linestyle="--", label="true C")
 ax.set_yticks([0, 1], estimates.columns)
 ax.set(xlabel="Estimated C", ylim=(1.5, -0.5))
@@ -241,59 +230,167 @@ plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
-# Picking the winner finds skill where there is none, and the nested estimate does not. These
-# forests have only five trees, which makes the settings differ more by luck than they would with
-# 500. The optimism shrinks with more trees and more events, and grows with the number of settings
-# that you try.
+# Picking the winner finds skill where there is none, and the nested score does not. This is a harsh
+# case. Optimism comes from luck, and with five trees and so few events there is plenty. Expect less
+# in a large study, and more if you try more settings.
+#
+# When there *is* something to learn, the nested score leans slightly the other way. Each of its
+# forests trains on fewer people than the forest that you will finally use.
+
+# %% [markdown]
+# ## A cheaper inner loop
+#
+# Of the protocol's 610 forests, 600 serve only to choose a setting. But a forest comes with
+# held-out predictions of its own: the out-of-bag ones of {ref}`trees`. So replace step 2. Fit each
+# setting once, on everyone outside the outer fold, and take the C of its out-of-bag predictions.
+# That makes $10 \times (12 + 1) = 130$ forests. The outer loop is untouched, so the final score is
+# as honest as before.
+#
+# Ask for it with `inner_folds="oob"`. In our small example it fits 20 forests in place of 50.
+
+# %%
+cheap = rtif.nested_cv(
+    forest, X, y, grid, outer_folds=5, inner_folds="oob", progress=False
+)
+print(f"Mean C with inner folds: {result.mean:.3f}. Out of bag: {cheap.mean:.3f}")
+
+picks = cheap.to_frame()["min_samples_leaf"]
+assert abs(cheap.mean - result.mean) < 0.005
+assert picks.min() > 5
+assert (picks > by_hand["chosen"]).mean() > 0.5
+both = {"inner folds": result.to_frame(), "out of bag": cheap.to_frame()}
+pd.concat(both, axis=1).round(3)
+
+# %% [markdown]
+# Both reject a node size of 5. Between 50 and 500 they mostly disagree, and it hardly matters,
+# because those two are about equally good. Out of bag picks 500 more often. Each of its predictions
+# uses only about 37% of the trees, which counts against noisy leaves. So do not skimp on trees.
+#
+# For a larger test we have stored two runs of RTIF on the 14 real outcomes of {ref}`real-cohorts`.
+# They have the same ten outer folds, 200 trees and the paper's grid. One is tuned on five inner
+# folds, and the other out of bag.
+
+
+# %%
+def stored(name):
+    folds = pd.read_csv(f"../book/results/{name}.csv")
+    return folds[folds["model"] == "RTIF"].set_index(["outcome", "fold"])
+
+
+by_folds, by_bag = stored("real_cohorts"), stored("real_out_of_bag")
+settings = ["min_samples_leaf", "max_features"]
+is_same = by_bag[settings] == by_folds[settings]
+in_corner = (by_folds[settings] == [10, 4]).all(axis=1)
+change = (by_bag["c_index"] - by_folds["c_index"]).groupby("outcome").mean()
+
+print(f"Of {len(is_same)} outer folds, the two ways chose")
+print(f"  the same node size in {is_same['min_samples_leaf'].sum()}")
+print(f"  the same mtry in      {is_same['max_features'].sum()}")
+print(f"  both the same in      {is_same.all(axis=1).sum()}")
+print(f"The inner folds chose node size 10 with mtry 4 in {in_corner.sum()}.")
+print(f"C, out of bag minus inner folds: {change.mean():+.3f} on average")
+worst, rest = change.idxmin(), change.drop(change.idxmin())
+print(f"  {worst}: {change[worst]:+.3f}")
+print(f"  the other 13: from {rest.min():+.3f} to {rest.max():+.3f}")
+
+assert is_same.all(axis=1).mean() > 0.65
+assert in_corner.mean() > 0.75
+assert rest.abs().max() < 0.005
+assert -0.025 < change[worst] < -0.015
+assert worst == by_folds.groupby("outcome")["events"].sum().idxmin()
+
+# %% [markdown]
+# The two usually choose the same setting, and for thirteen outcomes C hardly moves. On the one with
+# the fewest events, out of bag loses about 0.02. And this was an easy test, since one setting nearly
+# always wins. We use inner folds when we test the paper, because they are its protocol. For your
+# own RTIF, out of bag is a fair saving unless events are very few.
+#
+# It does not work for the IPC forest, and `nested_cv` refuses to try. C needs out-of-bag *cases*.
+# But that forest spends all of its $n$ draws on the few cases, so they are hardly ever left out.
+# Take the NAFLD case who has the smallest weight, and so the best chance of being missed.
+
+# %%
+weights = rtif.ipc_weights(y["time"], y["event"])
+chance = weights[y["event"] == 1].min() / weights.sum()
+missed = (1 - chance) ** len(y)
+print(
+    f"Drawn {len(y) * chance:.0f} times a tree, and out of bag for {missed:.1%} of trees"
+)
+
+assert missed < 0.01
 
 # %% [markdown]
 # ## Where it fails
 #
-# Nesting removes the bias. It does not remove the noise: the nested dots above are widely spread.
-# What counts is the number of events in a fold, not the number of people. Here is a predictor that
-# needs no fitting at all, age, scored on ten folds of the same 7,874 people for a common cause of
-# death and a rare one.
+# Nesting removes the optimism. It does not remove the noise: the nested dots above are widely
+# spread. What counts is the number of events in a fold, not the number of people.
+#
+# The flchain cohort recorded the causes of death of 7,874 people aged 50 or more (see {ref}`data`).
+# Take a risk score that needs no fitting at all, age. Score it on ten folds of the same people, for
+# a common cause of death and for a rare one.
 
 # %%
 spread = {}
 for cause in ("circulatory", "nervous"):
-    _, deaths = datasets.load_flchain(cause)
-    folds = deaths.assign(age=X["age"]).groupby(rtif.assign_folds(deaths["event"], 10))
-    c = pd.Series(
-        [rtif.concordance_index(f["time"], f["event"], risk=f["age"]) for _, f in folds]
-    )
-    spread[cause] = {"events a fold": deaths["event"].sum() / 10, "lowest C": c.min()}
-    spread[cause] |= {"highest C": c.max(), "SEM": c.sem()}
+    features, deaths = datasets.load_flchain(cause)
+    deaths["age"] = features["age"]
+    c = pd.Series(dtype=float)
+    for v, fold in deaths.groupby(rtif.assign_folds(deaths["event"], n_folds=10)):
+        c.loc[v] = rtif.concordance_index(fold["time"], fold["event"], risk=fold["age"])
+    spread[cause] = {
+        "events a fold": deaths["event"].sum() / 10,
+        "lowest C": c.min(),
+        "highest C": c.max(),
+        "SEM": c.sem(),
+    }
+
 assert spread["nervous"]["SEM"] > 1.5 * spread["circulatory"]["SEM"]
 pd.DataFrame(spread).T.round(3)
 
 # %% [markdown]
-# The *standard error of the mean* (SEM) is the standard deviation of the $k$ fold scores divided
-# by $\sqrt k$. That formula is for independent scores. Once a model is fitted, they are not: any
-# two of ten training sets share eight ninths of their people. Treat the SEM as a rough guide, and
-# more likely too small than too large. To compare two models, take their difference fold by fold,
-# as {ref}`real-cohorts` does.
+# The rare cause has twice the SEM. And the SEM's formula is for independent scores. Once a model is
+# fitted they are not independent: any two of ten training sets share eight ninths of their people.
+# Treat the SEM as a rough guide, more likely too small than too large. {ref}`results` shows how to
+# allow for this when you compare two models.
 #
-# Nesting also protects only what happens inside it. If you pick features, or fill gaps, on the
-# whole table first, the test folds have already leaked. Put such steps in a scikit-learn
-# `Pipeline`, and pass that to `nested_cv`.
+# Nesting also protects only what happens inside it. Suppose that you pick features, or fill gaps,
+# on the whole table first. Then the test people have already shaped the model, which is called a
+# *leak*. A scikit-learn *pipeline* joins such a step to the model, so that it is done again inside
+# each training fold. Here the step fills gaps with the median. With no tuning the node size stays
+# at 5, so expect a lower score than before.
+
+# %%
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+
+recipe = make_pipeline(SimpleImputer(strategy="median"), forest)
+rtif.nested_cv(recipe, X, y, param_grid={}, outer_folds=5, progress=False)
 
 # %% [markdown]
 # ## Recap
 #
-# - C is the share of usable pairs that are put in the right order. Ties get half a point.
 # - The best of several cross-validated scores is optimistic. Choose on inner folds, and score on
 #   outer ones.
-# - The result describes a recipe, not one fitted model.
+# - The result describes a recipe, not one fitted model. Every step that learns from the data
+#   belongs inside the recipe.
+# - RTIF can be tuned out of bag, with about a fifth of the forests. The IPC forest cannot.
 # - With few events, fold scores swing widely, and the SEM is only a rough guide.
 
 # %% [markdown]
 # ## Exercises
 #
-# ```{exercise} C by hand
+# ```{exercise} Which number do you report?
 # :label: cv-hand
-# Use HbA1c as a risk for the eight people: the higher it is, the sooner the diagnosis. Count the
-# pairs by hand. Then do the same for age.
+# In one round, three node sizes get these scores. Someone has also peeked, and scored all three on
+# the outer fold.
+#
+# | Node size | Inner fold 1 | Inner fold 2 | Inner fold 3 | Outer fold |
+# | --: | --: | --: | --: | --: |
+# | 5 | 0.76 | 0.62 | 0.66 | 0.65 |
+# | 7 | 0.70 | 0.73 | 0.70 | 0.67 |
+# | 10 | 0.68 | 0.74 | 0.65 | 0.72 |
+#
+# Which size is chosen? Put this round's contribution to the nested score in `reported_c`.
 # ```
 
 # %% [markdown]
@@ -302,15 +399,15 @@ pd.DataFrame(spread).T.round(3)
 # ```
 
 # %% [markdown]
-# Ada, Cal and Fay each have a higher HbA1c than everyone who outlasts them, so all 14 pairs are
-# right. By age, Ada loses to Ben and Cal loses to Dee, which leaves 12.
+# The mean inner scores are 0.68, 0.71 and 0.69, so 7 is chosen, and its outer score is reported.
+# The 0.71 is a winner's score, and so is optimistic. The 0.72 could be had only by letting the
+# outer fold choose, which would make it a winner's score too.
 
 # %%
-for feature in ("hba1c", "age"):
-    counts = rtif.count_pairs(time, event, risk=people[feature])
-    print(
-        f"{feature}: {counts.concordant} of {counts.usable}, C = {counts.c_index():.2f}"
-    )
+reported_c = 0.67
+
+# %% tags=["self-check"]
+check(reported_c, 0.67, hint="The inner folds choose, and the outer fold judges.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -319,8 +416,9 @@ for feature in ("hba1c", "age"):
 # %% [markdown]
 # ```{exercise} Count the forests
 # :label: cv-count
-# flchain has seven features. How many forests does the paper's protocol fit on it, if no setting
-# is fitted twice?
+# flchain has seven features. An mtry above the number of features is cut down to that number, and
+# no setting is fitted twice. How many forests does the paper's protocol fit on flchain? How many
+# with out-of-bag tuning? Put the two counts in a list, `n_forests`.
 # ```
 
 # %% [markdown]
@@ -329,12 +427,16 @@ for feature in ("hba1c", "age"):
 # ```
 
 # %% [markdown]
-# An mtry of 10 or 13 is cut to 7, so two values are left, and six settings. That makes
-# $10 \times (5 \times 6 + 1) = 310$ forests.
+# An mtry of 10 or 13 is cut to 7, so two values are left, and six settings. That makes 310 forests,
+# or 70 out of bag.
 
 # %%
-tiny = rtif.nested_cv(rtif.IPCWeightedForest(1), X, y, outer_folds=2, progress=False)
-print(tiny.inner_scores.index.to_list())
+n_forests = [10 * (5 * 6 + 1), 10 * (6 + 1)]
+
+# %% tags=["self-check"]
+check(
+    n_forests, [310, 70], hint="Count the settings first. Each round ends in a refit."
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -343,8 +445,9 @@ print(tiny.inner_scores.index.to_list())
 # %% [markdown]
 # ```{exercise} A leak that nesting cannot stop
 # :label: cv-leak
-# Simulate 400 people with 1,000 features of noise. Keep the five whose C is furthest from 0.5 on
-# all the data, and cross-validate a forest on those. What do you get, and what should you have
+# `y_sim` holds the outcomes of 1,000 simulated people. Give them 1,000 features of pure noise. Keep
+# the five whose C, as a risk score on everyone, is furthest from 0.5. Cross-validate RTIF on those
+# five, with no tuning and a node size of 50, and put the mean in `leaky_c`. What should you have
 # done?
 # ```
 
@@ -354,21 +457,60 @@ print(tiny.inner_scores.index.to_list())
 # ```
 
 # %%
-_, y_noise = noise(400, rng)
-X_noise = rng.normal(size=(400, 1000))
-alone = [
-    rtif.concordance_index(y_noise["time"], y_noise["event"], risk=x) for x in X_noise.T
-]
-chosen = np.argsort(np.abs(np.array(alone) - 0.5))[-5:]
+noise = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 1000)))
+alone = noise.apply(
+    lambda x: rtif.concordance_index(y_sim["time"], y_sim["event"], risk=x)
+)
+chosen = (alone - 0.5).abs().nlargest(5).index
 
-forest = rtif.RandomTargetImputationForest(200, min_samples_leaf=10)
-leaky = rtif.nested_cv(forest, X_noise[:, chosen], y_noise, {}, progress=False)
-print(f"C on pure noise: {leaky.mean:.2f}")
-assert leaky.mean > 0.6
+model = rtif.RandomTargetImputationForest(n_estimators=200, min_samples_leaf=50)
+leaky_c = rtif.nested_cv(model, noise[chosen], y_sim, {}, progress=False).mean
+print(f"C on pure noise: {leaky_c:.2f}")
 
 # %% [markdown]
 # The five were chosen because they happen to fit these very people, test folds included. Choosing
 # features is part of fitting, so it belongs inside each training fold.
+
+# %% tags=["self-check"]
+check(
+    leaky_c, lambda c: 0.55 < c < 0.9, hint="Choose the five first, on all the people."
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} A forest to use
+# :label: cv-final
+# A clinic wants one fitted forest for diabetes, and one number that says how good it is. Nested
+# cross-validation fitted fifty forests and kept none. What do you hand over? What would make your
+# number wrong for their patients?
+# ```
+
+# %% [markdown]
+# ```{solution-start} cv-final
+# :class: dropdown
+# ```
+
+# %% [markdown]
+# Run the recipe once more, on everyone. Here is the out-of-bag recipe.
+
+# %%
+fitted = {}
+for leaf in leaf_sizes:
+    fitted[leaf] = rtif.RandomTargetImputationForest(
+        n_estimators=60, min_samples_leaf=leaf, oob_score=True, random_state=0
+    ).fit(X, y)
+best = max(leaf_sizes, key=lambda leaf: fitted[leaf].oob_score_)
+print(
+    f"Hand over the forest with a node size of {best}, and quote C = {cheap.mean:.2f}."
+)
+
+# %% [markdown]
+# Quote the nested score of that same recipe, and not the score that won the tuning. It holds for
+# new people *like these*. The clinic's patients may be older, or be tested more often, and no
+# reshuffling of our own cohort can show what that would do.
 
 # %% [markdown]
 # ```{solution-end}
