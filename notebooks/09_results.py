@@ -10,21 +10,18 @@
 # (results)=
 # # Results
 #
-# Everything is now in place: eight tables, two forests and a fair way to compare them. This
-# chapter runs the experiment of {cite:t}`pomsuwan`, sets it beside their own Table 1, and asks
-# the question that a table of means and standard errors invites you to skip. Which of these
-# differences are real?
+# Everything is now in place: eight tables, two forests and a fair way to compare them. This chapter
+# runs the protocol of {cite:t}`pomsuwan`, and sets the result beside their own Table 1. Then it
+# asks the question that a table of means invites you to skip. Which of these differences are real?
+# You will learn to put an interval on the difference between two models.
 #
 # ```{important}
 # Two kinds of numbers appear below. **The paper's** come from the real ELSA data. **Ours** come
-# from the synthetic download, unless you have built the book on a real one; each output says
-# which. Synthetic scores test the machinery. They are not evidence about ELSA, or about anyone's
-# health.
+# from the synthetic download, unless you have built the book on a real one; each output says which.
+# Synthetic scores test the machinery. They are not evidence about ELSA, or about anyone's health.
 # ```
 
 # %%
-import os
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -32,20 +29,20 @@ from scipy import stats
 
 import rtif
 from rtif import elsa, plots, tables
-from rtif.elsa.harmonizing import SYNTHETIC
-from rtif.experiment import newer_models, run_experiment
-from rtif.study import run_study
+from rtif.teaching import check
 
 plots.use_style()
 
 # %% [markdown]
 # ## What the paper found
 #
-# Here is the paper's Table 1. "Uncensored" is the number of people diagnosed, out of those
-# analysed.
+# Here is the paper's Table 1. "Uncensored" is the number of people with an event, out of those
+# analysed. We have worked out the percentages again from those counts; the paper prints the last
+# one as 3.5%.
 
 # %%
-paper = elsa.paper_table()
+names = {"heart_attack": "heart attack", "alzheimer": "Alzheimer's"}
+paper = elsa.paper_table().replace({"outcome": names})
 print("The paper's figures, on the real ELSA data:")
 tables.paper_layout(paper)
 
@@ -55,69 +52,63 @@ tables.paper_layout(paper)
 # about 0.5.
 
 # %% [markdown]
-# ## What its standard errors allow
-#
-# Each C is a mean over ten folds, and the SEM says how much such a mean would wobble. To compare
-# the forests we want the wobble of their *difference*. With $\rho$ for the correlation between
-# the two forests' fold scores,
-#
-# $$
-# \text{SE}_\text{difference} = \sqrt{\text{SEM}_1^2 + \text{SEM}_2^2 - 2 \rho\,\text{SEM}_1 \text{SEM}_2}
-# $$ (eq-se-difference)
-#
-# The paper does not give its fold scores, so $\rho$ is unknown. Try 0, and try 0.5. With ten
-# folds, a difference needs to be about 2.26 standard errors to pass the usual 5% test. That is if
-# the folds were independent. They share training rows, and allowing for it, as we do below,
-# raises the mark to 3.3.
-
-# %%
-wide = paper.pivot_table(["c_index", "sem"], "outcome", "model", sort=False)
-gap = wide["c_index", "RTIF"] - wide["c_index", "IPC forest"]
-a, b = wide["sem", "RTIF"], wide["sem", "IPC forest"]
-sizes = pd.DataFrame(
-    {
-        f"in SEs, ρ = {rho}": gap / np.sqrt(a**2 + b**2 - 2 * rho * a * b)
-        for rho in (0, 0.5)
-    }
-)
-
-passes = sizes > stats.t.ppf(0.975, 9)
-assert set(sizes.index[passes.any(axis=1)]) == {"diabetes", "alzheimer"}
-assert list(sizes.index[(sizes > 3.3).any(axis=1)]) == ["diabetes"]
-sizes.round(1).assign(difference=gap.round(3)).rename_axis(None)
-
-# %% [markdown]
-# At face value, only diabetes and Alzheimer's disease pass. By the stricter mark only diabetes
-# can, and only if the forests' scores are correlated. For the other six, the table cannot tell
-# the forests apart by any standard. That does not make the paper's claim wrong: seven wins in
-# eight does point to RTIF. But the evidence is thin, and deserves a test on other data.
-
-# %% [markdown]
 # ## Our run
 #
-# The whole protocol is 8 diseases × 2 forests × 610 fits of 500 trees. That is too long for a
-# chapter, so we read a stored run. `rtif study --out results` repeats it. If the book is built on
-# a real download, this cell runs the study on that.
+# The protocol is 8 diseases × 2 methods × 610 forests of 500 trees. That is too long for a chapter,
+# so we read a stored run, which `rtif study --out results` repeats. If the book is built on a real
+# download, the next cell runs the study on that. Either way it gives `folds`, with one row for each
+# disease, model and outer fold.
+
+# %% tags=["hide-input"]
+import os
+
+from rtif.elsa.harmonizing import SYNTHETIC
+from rtif.experiment import Protocol, newer_models, run_experiment
+from rtif.study import run_study
+
+download, rivals = os.environ.get("RTIF_ELSA"), ["Age alone", "Cox"]
+if download:
+    data = elsa.harmonize(
+        download,
+        codebook=os.environ.get("RTIF_CODEBOOK"),
+        undated=os.environ.get("RTIF_UNDATED", "midpoint"),
+    )
+    quick = bool(os.environ.get("RTIF_QUICK"))
+    out = os.environ.get("RTIF_STUDY", "../_build/elsa/study")
+    folds = run_study(data, out, quick=quick, progress=False)
+    models = {name: newer_models("confage")[name] for name in rivals}
+    protocol = Protocol(outer_folds=folds["fold"].nunique())
+    benchmarks = run_experiment(
+        data.cohorts, models, protocol, n_jobs=-1, progress=False
+    )
+    source, rule = data.source + (" (a quick run)" if quick else ""), data.undated
+else:
+    folds = pd.read_csv("../book/results/synthetic_study.csv")
+    benchmarks = pd.read_csv("../book/results/synthetic_comparison.csv")
+    source, rule = SYNTHETIC, "midpoint"
+
+folds = folds.replace({"outcome": names})
+benchmarks = benchmarks[benchmarks["model"].isin(rivals)].replace({"outcome": names})
+print(f"The first rows, on {source}. The rule for undated diagnoses is {rule!r}.")
+folds[["outcome", "model", "fold", "people", "events", "c_index"]].head(3).round(3)
 
 # %%
-if download := os.environ.get("RTIF_ELSA"):
-    data = elsa.harmonize(download, codebook=os.environ.get("RTIF_CODEBOOK"))
-    quick = bool(os.environ.get("RTIF_QUICK"))
-    folds = run_study(
-        data,
-        os.environ.get("RTIF_STUDY", "../_build/elsa/study"),
-        quick=quick,
-        progress=False,
-    )
-    source = data.source + " (a quick run)" * quick
-else:
-    folds, source = pd.read_csv("../book/results/synthetic_study.csv"), SYNTHETIC
-
 ours = tables.summarize_folds(folds)
 print(f"Our figures, on {source}:")
 tables.paper_layout(ours)
 
-# %% mystnb={"figure": {"caption": "The paper's results beside ours. Each panel's title names its data.", "name": "fig-results-scores"}, "image": {"alt": "Two panels of C for eight diseases and two forests. In both, RTIF is clearly ahead for diabetes and Alzheimer's disease, and several diseases lie near 0.5."}} tags=["hide-input"]
+# %% [markdown]
+# By default, our run departs from the paper in two ways that you have met.
+#
+# - An undated diagnosis is an event at the midpoint ({ref}`targets`). The paper censors it, so its
+#   counts of events are of dated diagnoses only, and ours are not.
+# - Our C treats ties differently ({ref}`nested-cv`).
+#
+# `rtif study --undated censor --ties paper` follows the paper in both. To build this chapter on
+# ELSA with the paper's rule for dates, use `make book ELSA=folder UNDATED=censor`.
+# {ref}`departures` lists our smaller choices.
+
+# %% mystnb={"figure": {"caption": "The paper's results beside ours. Each panel's title names its data.", "name": "fig-results-scores"}, "image": {"alt": "Two panels of C for eight diseases and two forests. In the paper and in the synthetic run, RTIF is well ahead for diabetes and Alzheimer's disease, and several diseases lie near 0.5."}} tags=["hide-input"]
 _, (left, right) = plt.subplots(1, 2, sharex=True, sharey=True)
 for ax, table, title in [
     (left, paper, "The paper, on ELSA"),
@@ -139,113 +130,196 @@ plt.show()
 # %% [markdown]
 # ## Paired differences
 #
-# We do have our own fold scores, and both forests met the same folds. So take the difference in
-# each fold, $d_1, \dots, d_k$, with mean $\bar d$ and standard deviation $s$. The folds share
-# training rows, which makes $s/\sqrt k$ too small. Nadeau and Bengio's correction widens it
-# {cite:p}`machineshop`:
+# It is tempting to compare two models by whether their bars overlap. Do not. Both forests met the
+# same folds, and a fold that is hard for one is often hard for the other. That shared luck widens
+# both bars, but it cancels in a difference.
+#
+# So take the *paired difference* $D_v$ in each fold $v$: RTIF's C minus the IPC forest's. Say that
+# the $K$ differences have mean $\bar D$ and standard deviation $s$. The textbook 95% interval is
+# $\bar D \pm t^* s / \sqrt K$. The multiplier $t^*$ comes from Student's $t$ distribution, and is
+# 2.26 for ten folds.
+#
+# That interval is too narrow, because the folds share their training people. Nadeau and Bengio's
+# correction {cite:p}`machineshop` adds a second term, which is the size of a test fold over the
+# size of its training set:
 #
 # $$
-# \bar d \;\pm\; t_{k-1}\; s \sqrt{\frac1k + \frac1{k-1}}
+# \bar D \;\pm\; t^*\, s \sqrt{\frac1K + \frac1{K-1}}
 # $$ (eq-corrected-interval)
 #
-# Here $t_{k-1}$ is the 97.5th percentile of Student's $t$. For ten folds the interval is 45%
-# wider than the plain one. By hand, for diabetes:
+# For ten folds this *corrected interval* is 1.45 times as wide. Here it is for diabetes.
 
 # %%
-scores = folds[folds["outcome"] == "diabetes"].pivot(
-    index="fold", columns="model", values="c_index"
-)
-d = scores["RTIF"] - scores["IPC forest"]
-k = len(d)
-margin = stats.t.ppf(0.975, k - 1) * d.std() * np.sqrt(1 / k + 1 / (k - 1))
+scores = folds.pivot(index=["outcome", "fold"], columns="model", values="c_index")
+D = (scores["RTIF"] - scores["IPC forest"]).loc["diabetes"]
+K = len(D)
+t_star = stats.t.ppf(0.975, df=K - 1)
+margin = t_star * D.std() * np.sqrt(1 / K + 1 / (K - 1))
 
+print(f"Diabetes, on {source}. The differences are")
+print(D.to_numpy().round(2))
+print(
+    f"Mean {D.mean():.3f}, interval {D.mean() - margin:.3f} to {D.mean() + margin:.3f}"
+)
+
+# %% [markdown]
+# {func}`rtif.tables.paired_differences` does this for every disease. From here on, a model is
+# *clearly* ahead when this interval lies wholly above zero.
+
+# %%
 differences = tables.paired_differences(folds, "RTIF", "IPC forest")
-assert np.allclose(
-    differences.loc["diabetes"], [d.mean(), d.mean() - margin, d.mean() + margin]
-)
-print(f"On {source}:")
-print(
-    f"RTIF is ahead for {(differences['difference'] > 0).sum()} of {len(differences)} diseases."
-)
-print(
-    "Clearly ahead for:",
-    ", ".join(differences.index[differences["lower"] > 0]) or "none",
-)
-print(
-    "Clearly behind for:",
-    ", ".join(differences.index[differences["upper"] < 0]) or "none",
-)
+is_ahead = differences["difference"] > 0
+is_clear = (differences["lower"] > 0) | (differences["upper"] < 0)
 
-# %% mystnb={"figure": {"caption": "RTIF's C less the IPC forest's, with corrected 95% intervals.", "name": "fig-results-differences"}, "image": {"alt": "Eight intervals. In the synthetic run, five lie above zero and three include it."}} tags=["hide-input"]
-plots.interval_plot(
-    differences, "difference", f"RTIF less the IPC forest, on {source}", 0
+print(
+    f"On {source}, RTIF is ahead for {is_ahead.sum()} of {len(differences)} diseases."
 )
+print(f"Clearly ahead: {(is_clear & is_ahead).sum()}")
+print(f"Clearly behind: {(is_clear & ~is_ahead).sum()}")
+
+assert np.isclose(differences.loc["diabetes", "upper"], D.mean() + margin)
+if not download:
+    assert (is_clear & is_ahead)[["diabetes", "Alzheimer's"]].all()
+    assert not (is_clear & ~is_ahead).any()
+    assert (~is_clear).sum() >= 2
+    assert (differences["upper"] - differences["lower"]).min() > 0.03
+
+# %% mystnb={"figure": {"caption": "RTIF's C minus the IPC forest's, with corrected 95% intervals. The axis names the data.", "name": "fig-results-differences"}, "image": {"alt": "Eight intervals. In the synthetic run, some lie wholly above zero, among them diabetes and Alzheimer's disease. The others include zero, and none lies wholly below it."}} tags=["hide-input"]
+label = f"C of RTIF minus C of the IPC forest\non {source}"
+plots.interval_plot(differences, "difference", label, reference=0)
 plt.show()
 
 # %% [markdown]
-# With a few hundred events, a study can show only differences of several hundredths. Do not read
-# anything into the third and fourth decimals of either table.
+# "Not clear" does not mean "equal". An interval that includes zero may include a large gain too.
+# Between models as unlike as these, a few hundred events can show only a difference of several
+# hundredths. Do not read anything into the third and fourth decimals of either table.
 
 # %% [markdown]
-# ## Models that the paper did not try
+# ## What the paper's table allows
 #
-# The paper compares its forest with one other. A reader should also want to know whether either
-# beats age alone, or a Cox model. Here are those, with boosted trees and the forest of
-# {ref}`conditional`, on the same people and at their defaults. They are not part of the paper's
-# experiment.
+# Can we do the same for the paper? It gives each forest's SEM, but not its fold scores. The standard
+# error (SE) of a difference depends also on $\rho$, the correlation between the two forests' scores
+# over the folds:
+#
+# $$
+# \text{SE}_\text{difference} = \sqrt{\text{SEM}_1^2 + \text{SEM}_2^2 - 2 \rho\,\text{SEM}_1 \text{SEM}_2}
+# $$ (eq-se-difference)
+#
+# By the textbook interval, a difference must be 2.26 of these to exclude zero. By the corrected one
+# it must be $2.26 \times 1.45 = 3.3$. We do not know the paper's $\rho$, but our own folds can
+# suggest what to try.
 
 # %%
-if download:
-    others = run_experiment(
-        data.cohorts, newer_models("confage"), n_jobs=-1, progress=False
-    )
-else:
-    others = pd.read_csv("../book/results/synthetic_comparison.csv")
-
-everything = pd.concat([folds, others]).pivot_table(
-    "c_index", "outcome", "model", sort=False
-)
-everything.loc["mean"] = everything.mean()
-if not download:
-    mean = everything.loc["mean"]
-    assert mean["IPC forest"] < mean["RTIF"] < mean["Cox"] < mean["Conditional forest"]
-print(f"Mean C on {source}:")
-everything.round(2).rename_axis(index=None, columns=None)
+with np.errstate(invalid="ignore"):  # scores that never vary have no correlation
+    by_disease = scores["RTIF"].groupby("outcome").corr(scores["IPC forest"])
+print(f"On {source}, ρ runs from {by_disease.min():.1f} to {by_disease.max():.1f}.")
+print(f"Its median is {by_disease.median():.1f}.")
 
 # %% [markdown]
-# On the synthetic data, RTIF beats the IPC forest on average, and is a little behind Cox. Be
-# careful with that: our invented diseases follow a Cox model, so Cox is playing at home.
+# A correlation from ten points is very rough, so try three values. Each entry is the paper's
+# difference, measured in standard errors.
+
+# %%
+wide = paper.pivot(index="outcome", columns="model").loc[paper["outcome"].unique()]
+difference = wide["c_index", "RTIF"] - wide["c_index", "IPC forest"]
+sem_1, sem_2 = wide["sem", "RTIF"], wide["sem", "IPC forest"]
+
+
+def in_standard_errors(rho):
+    return difference / np.sqrt(sem_1**2 + sem_2**2 - 2 * rho * sem_1 * sem_2)
+
+
+sizes = pd.DataFrame({f"ρ = {rho}": in_standard_errors(rho) for rho in (0, 0.5, 0.8)})
+print("From the paper's figures, on the real ELSA data:")
+
+assert (sizes > 3.3).sum().to_list() == [0, 1, 2]
+assert set(sizes.index[(sizes > 2.26).any(axis=1)]) == {"diabetes", "Alzheimer's"}
+sizes.round(1).assign(difference=difference.round(3)).rename_axis(None)
+
+# %% [markdown]
+# With no correlation, no win reaches 3.3. At 0.5 diabetes does, and at 0.8 so does Alzheimer's
+# disease. At these three values, none of the other six reaches even the textbook mark. Three of the
+# seven wins are by 0.006 or less, between forests that both score under 0.58.
+#
+# That does not make the paper's claim wrong. The table leans towards RTIF. But the evidence is
+# thin, and deserves a test on other data.
+
+# %% [markdown]
+# ## Two benchmarks that the paper did not try
+#
+# The paper compares its forest with one other. A reader should also want to know whether either
+# beats age alone, or a Cox model on all the features. We ran those two on the same folds, with no
+# tuning.
+
+# %%
+everything = pd.concat([folds, benchmarks])
+c = everything.pivot_table(
+    values="c_index", index="outcome", columns="model", sort=False
+)
+n_behind = {name: (c["RTIF"] < c[name]).sum() for name in ("Age alone", "Cox")}
+print(f"Mean C on {source}.")
+for name, count in n_behind.items():
+    print(f"RTIF is behind {name} for {count} of {len(c)} diseases.")
+c.loc["mean"] = c.mean()
+
+if not download:
+    mean = c.loc["mean"]
+    assert 3 <= n_behind["Age alone"] <= 5
+    assert abs(mean["RTIF"] - mean["Age alone"]) < 0.02
+    assert mean["IPC forest"] < mean["Age alone"]
+    assert 0 < mean["Cox"] - mean["RTIF"] < 0.02
+    assert c.loc["diabetes", "Cox"] > c.loc["diabetes", "RTIF"] + 0.05
+c.round(2).rename_axis(index=None, columns=None)
+
+# %% [markdown]
+# On the synthetic data, the IPC forest is on average worse than age alone. RTIF, with 44 features,
+# is hardly better than age, and is behind it for about half of the diseases. It is a little behind
+# Cox on average, and well behind for diabetes.
+#
+# Be careful with that. Our invented diseases follow a Cox model, so Cox is playing at home.
 # {ref}`real-cohorts` repeats the contest on real people.
 
 # %% [markdown]
 # ## Recap
 #
-# - In the paper, RTIF wins for seven of eight diseases. At most two of those wins are clear.
-# - Compare models by their differences on the same folds, and widen the interval for the folds'
+# - In the paper, RTIF wins for seven of eight diseases. Unless the forests' scores are very highly
+#   correlated, no more than two of those wins are clear.
+# - Compare models by their differences on the same folds, and widen the interval because the folds
 #   overlap.
 # - A few hundred events leave C uncertain in its second decimal.
-# - Our synthetic run shows that the pipeline works. Only a real download can confirm the paper.
+# - Our synthetic run shows that the code works from files to table. Only a real download, with the
+#   paper's rules, could reproduce the paper's numbers.
 
 # %% [markdown]
 # ## Exercises
 #
-# ```{exercise} A slip in the table
-# :label: results-slip
-# The paper prints the share diagnosed with a psychiatric disorder as 219/5972 (3.5%). Check it.
-# Does it matter?
+# ```{exercise} An interval by hand
+# :label: results-interval
+# On ten folds, one model's C minus another's is 0.05, −0.01, 0.04, 0.00, 0.02, 0.06, −0.02, 0.03,
+# 0.01 and 0.02. Find the textbook interval and the corrected one. Put the corrected interval's two
+# ends in a list, `ends`. Is the first model clearly ahead?
 # ```
 
 # %% [markdown]
-# ```{solution-start} results-slip
+# ```{solution-start} results-interval
 # :class: dropdown
 # ```
 
 # %%
-print(f"{219 / 5972:.1%}")
+ten = pd.Series([0.05, -0.01, 0.04, 0.00, 0.02, 0.06, -0.02, 0.03, 0.01, 0.02])
+textbook = 2.26 * ten.std() * np.sqrt(1 / 10)
+corrected = 2.26 * ten.std() * np.sqrt(1 / 10 + 1 / 9)
+ends = [ten.mean() - corrected, ten.mean() + corrected]
+print(f"Textbook:  {ten.mean():.3f} ± {textbook:.3f}")
+print(f"Corrected: {ten.mean():.3f} ± {corrected:.3f}")
+
+assert textbook < ten.mean() < corrected
 
 # %% [markdown]
-# It is 3.7%. Nothing depends on it, but counts and percentages are cheap to check, and a mismatch
-# sometimes means that a table mixes two versions of the data.
+# No. The textbook interval just excludes zero, and the corrected one does not.
+
+# %% tags=["self-check"]
+check(ends, [-0.0068, 0.0468], within=0.002, hint="The root is of 1/10 + 1/9.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -255,7 +329,7 @@ print(f"{219 / 5972:.1%}")
 # ```{exercise} Seven out of eight
 # :label: results-sign
 # If the forests were equally good, each disease would be a coin toss. How often would one or the
-# other win at least seven of eight? What does this test assume?
+# other win at least seven of eight? Put the chance in `p_value`. What does this test assume?
 # ```
 
 # %% [markdown]
@@ -263,24 +337,67 @@ print(f"{219 / 5972:.1%}")
 # :class: dropdown
 # ```
 
+# %% [markdown]
+# Eight tosses can fall in 256 ways. A given forest wins all eight in one of them, and seven in
+# eight more. Double that, for the other forest.
+
 # %%
-print(f"p = {stats.binomtest(7, 8).pvalue:.2f}")
+p_value = 2 * (1 + 8) / 256
+print(f"{p_value:.2f}")
 
 # %% [markdown]
-# That is $2 \times 9/256$, just short of the usual 5% mark. The test ignores the size of each
-# win, and assumes that the eight are independent. They share their people and their features, so
-# they are not.
+# That just misses the usual 5% mark. The test ignores the size of each win, and assumes that the
+# eight are independent. They share their people and their features, so they are not.
+
+# %% tags=["self-check"]
+check(
+    p_value, stats.binomtest(7, 8).pvalue, within=0.002, hint="Either forest may win."
+)
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ```{exercise} What did it learn?
+# ```{exercise} How much correlation would it take?
+# :label: results-rho
+# Use `in_standard_errors` to find the smallest $\rho$, to two decimals, at which the paper's win
+# for heart attack is clear. Put it in `rho_needed`. Is there such a $\rho$ for cancer?
+# ```
+
+# %% [markdown]
+# ```{solution-start} results-rho
+# :class: dropdown
+# ```
+
+# %%
+by_rho = pd.DataFrame({rho: in_standard_errors(rho) for rho in np.arange(101) / 100})
+passes = by_rho.loc["heart attack"] > 3.3
+rho_needed = by_rho.columns[passes].min()
+print(f"Heart attack needs ρ = {rho_needed:.2f}.")
+print(f"Cancer reaches {by_rho.loc['cancer'].max():.1f} standard errors at most.")
+
+assert by_rho.loc["cancer"].max() < 3.3
+
+# %% [markdown]
+# The two forests would have to rise and fall almost in step. For cancer no correlation is enough.
+# If you publish a comparison, give the fold scores, and spare your readers this guessing.
+
+# %% tags=["self-check"]
+check(rho_needed, 0.94, within=0.015, hint="A clear win needs 3.3 standard errors.")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} No better than a coin
 # :label: results-ceiling
-# For synthetic Alzheimer's disease, score the censored outcome against age alone. Then score
-# RTIF's held-out predictions against *death*, which is in the file `synthetic_truth.csv`. What do
-# you notice?
+# In our simulator the *young* are likelier to get a psychiatric disorder, and the *old* are likelier
+# to die or leave. Load that disease from `elsa.harmonize(elsa.synthetic_download()).cohorts`, under
+# the key `"psychiatric"`. Age is the column `confage`. Cross-validate RTIF and
+# {class}`~rtif.baselines.CoxModel` with no tuning, and correlate each one's `predictions` with age.
+# Put RTIF's correlation in `rtif_with_age`. What has each model learned, and why?
 # ```
 
 # %% [markdown]
@@ -289,27 +406,30 @@ print(f"p = {stats.binomtest(7, 8).pvalue:.2f}")
 # ```
 
 # %%
-X, y = elsa.harmonize(elsa.synthetic_download()).cohorts["alzheimer"]
-death = pd.read_csv(
-    elsa.synthetic_download() / "synthetic_truth.csv", index_col="idauniq"
-).loc[y.index, "death"]
-forest = rtif.RandomTargetImputationForest(200, max_features=4, min_samples_leaf=10)
-found = rtif.nested_cv(forest, X, y, {}, outer_folds=5, progress=False)
+from rtif.baselines import CoxModel
 
-age_c = rtif.concordance_index(y["time"], y["event"], risk=X["confage"])
-death_c = rtif.concordance_index(
-    death.clip(upper=150), death < 150, predicted_time=found.predictions
-)
-print(
-    f"Synthetic data. Age for Alzheimer's: {age_c:.2f}. RTIF for Alzheimer's: {found.mean:.2f}. RTIF for death: {death_c:.2f}."
-)
-assert age_c > found.mean
-assert death_c > 0.65
+X, y = elsa.harmonize(elsa.synthetic_download()).cohorts["psychiatric"]
+forest = rtif.RandomTargetImputationForest(n_estimators=100, min_samples_leaf=10)
+with_age = {}
+print("On synthetic data:")
+for name, model in {"RTIF": forest, "Cox": CoxModel()}.items():
+    found = rtif.nested_cv(model, X, y, param_grid={}, outer_folds=5, progress=False)
+    with_age[name] = found.predictions.corr(X["confage"])
+    print(f"{name}: C = {found.mean:.2f}, correlation with age {with_age[name]:+.2f}")
+rtif_with_age = with_age["RTIF"]
+
+assert with_age["Cox"] > 0.1
 
 # %% [markdown]
-# Age alone does better than the forest with 44 features, and the forest predicts death nearly as
-# well as the disease that it was trained on. With 1% events, it is mostly learning who leaves,
-# and the old both leave and get dementia. {ref}`misleads` takes this up.
+# Neither predicts this disease well, but they err differently. Cox predicts slightly later times for
+# the old, which is the right direction. RTIF predicts much earlier ones. The old leave sooner, so their
+# imputed targets are earlier, and with so few cases that is most of what there is to learn.
+# {ref}`misleads` takes this up.
+
+# %% tags=["self-check"]
+check(
+    rtif_with_age, lambda r: -1 < r < -0.5, hint="The predictions are times, not risks."
+)
 
 # %% [markdown]
 # ```{solution-end}
