@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from rtif.files import limits
 from rtif.files.table import plain_name
 from rtif.messages import listing
 
 HEADER_WITHIN = 50  # rows
-_BATCH = 400  # rows
+BATCH = 400  # rows
 
 #: A row's number in the file, and its cells.
 Row = tuple[int, list[str]]
@@ -52,14 +52,17 @@ def gather(header: Row, body: Iterable[Row]) -> Cells:
     rows = _fitted(body, width, header[0])
     row_numbers: list[int] = []
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    while batch := dict(islice(rows, _BATCH)):
+    n_bytes = 0
+    while batch := dict(islice(rows, BATCH)):
         row_numbers += batch
-        cells = pc.utf8_trim_whitespace(pa.array(batch.values(), pa.list_(pa.string())).flatten())
+        cells = pa.array(batch.values(), pa.list_(pa.string())).flatten()
+        n_bytes += cells.buffers()[-1].size  # a workbook states repeated text only once
+        limits.check_size(n_bytes=n_bytes)
         starts = np.arange(len(batch)) * width
         for place, column in enumerate(chunks):
             column.append(cells.take(starts + place))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    return Cells([name.strip() for name in header[1][:width]], row_numbers, columns)
+    return Cells(header[1][:width], row_numbers, columns)
 
 
 def _fitted(body: Iterable[Row], width: int, header_number: int) -> Iterator[Row]:
@@ -71,7 +74,8 @@ def _fitted(body: Iterable[Row], width: int, header_number: int) -> Iterator[Row
             raise ValueError(
                 f"line {number} has {len(row)} cells, but the header in line {header_number} "
                 f"names {width}. Name every column, remove any notes around the table and, in a "
-                "text file, put quotes round cells that hold the separator."
+                "text file, put quotes round cells that hold the separator. Between spaces, "
+                "write a gap as NA."
             )
         del row[width:]
         yield number, row

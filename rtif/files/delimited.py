@@ -1,19 +1,34 @@
 """Read a text file whose cells are separated by commas, semicolons, tabs, bars or spaces."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
 from rtif.files import limits
-from rtif.files.cells import HEADER_WITHIN, Row, gather, is_header, named_width, no_header_error
+from rtif.files.cells import (
+    BATCH,
+    HEADER_WITHIN,
+    Cells,
+    Row,
+    gather,
+    is_header,
+    named_width,
+    no_header_error,
+)
 from rtif.files.numbers import parse_cells
 from rtif.files.table import Table
 from rtif.messages import listing
 
 _SEPARATORS = ",;\t|"
+_CELLS_AT_ONCE = 50_000
 
 
 def read_delimited(
@@ -21,22 +36,26 @@ def read_delimited(
 ) -> Table:
     """Read the table whose header holds all of `names`, with rows labelled by line number."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
-    skip, separator, header = _find_header(
-        list(islice(read_lines(path, encoding), HEADER_WITHIN)), names
-    )
+
+    def lines_after(line: int) -> Iterator[str]:
+        return islice(read_lines(path, encoding), line, None)
+
+    skip, separator, header = _find_header(list(islice(lines_after(0), HEADER_WITHIN)), names)
     # Counting the lines is quick, and takes no memory.
-    width, padding = named_width(header), f'{separator}" \r\n'
-    filled = (
-        1 for line in islice(read_lines(path, encoding), skip + 1, None) if line.strip(padding)
+    width, filled = named_width(header), filter(_is_filled(separator), lines_after(skip + 1))
+    limits.check_size(
+        rows=sum(1 for _ in islice(filled, limits.most_rows(width) + 1)), columns=width
     )
-    limits.check_size(rows=sum(islice(filled, limits.most_rows(width) + 1)), columns=width)
 
     run_on: list[int] = []
-    rows = _rows(islice(read_lines(path, encoding), skip, None), separator, skip, run_on)
+    rows = _rows(lines_after(skip), separator, skip, run_on)
     _, *first_rows = islice(rows, HEADER_WITHIN)
-    if _has_row_names(header, [row for _, row in first_rows if row], separator):
+    first_line = next(lines_after(skip + 1), "")
+    if _has_row_names(header, [row for _, row in first_rows if row], separator, first_line):
         header = ["", *header]
-    cells = gather((skip + 1, header), chain(first_rows, rows))
+    # The quick way needs one line a row, and that includes the header.
+    cells = None if run_on else _split_regular(lines_after(skip + 1), separator, (skip + 1, header))
+    cells = cells or gather((skip + 1, header), chain(first_rows, rows))
     # Where commas separate the cells, no one writes a thousand as 1.000.
     table = parse_cells(cells, decimal, doubt_points=separator != ",")
     if in_body := [number for number in run_on if number > skip + 1]:
@@ -105,12 +124,61 @@ def _rows(lines: Iterable[str], separator: str, skip: int, run_on: list[int]) ->
         ) from None
 
 
-def _has_row_names(header: list[str], rows: list[list[str]], separator: str) -> bool:
-    """Know R's ``write.table``, which names each row and leaves that column out of the header."""
+def _is_filled(separator: str) -> Callable[[str], object]:
+    """Give a test of whether a line holds more than empty cells."""
+    return re.compile(rf'[^\s"{separator}]').search
+
+
+def _split_regular(lines: Iterator[str], separator: str, header: Row) -> Cells | None:
+    """Split with Arrow, which is far quicker, if each line is one whole row. Otherwise give None.
+
+    Arrow overlooks a stray quotation mark and cannot name a line, so it is left to judge nothing.
+    """
+    if separator == " ":  # Arrow would read a run of spaces as empty cells
+        return None
+    width, is_filled = named_width(header[1]), _is_filled(separator)
+    cell, places = f'(?:[^"{separator}]*|(?:"[^"]*")+)', [str(n) for n in range(width)]
+    well_quoted = f"^{cell}(?:[{separator}]{cell})*\n?$"
+    row_numbers: list[int] = []
+    numbered, tables = enumerate(lines, header[0] + 1), []
+    while batch := dict(islice(numbered, max(BATCH, _CELLS_AT_ONCE // width))):
+        quoted = pa.array([line for line in batch.values() if '"' in line], pa.large_string())
+        if pc.match_substring_regex(quoted, well_quoted).false_count:
+            return None
+        if filled := {number: line for number, line in batch.items() if is_filled(line)}:
+            row_numbers += filled
+            text = "".join(filled.values()).encode()
+            try:
+                table = pyarrow.csv.read_csv(
+                    pa.py_buffer(text),
+                    pyarrow.csv.ReadOptions(
+                        column_names=places, block_size=len(text), use_threads=False
+                    ),
+                    pyarrow.csv.ParseOptions(delimiter=separator),
+                    pyarrow.csv.ConvertOptions(
+                        column_types=dict.fromkeys(places, pa.string()), check_utf8=False
+                    ),
+                )
+            except (pa.ArrowInvalid, OverflowError):
+                return None
+            tables.append(table)
     return (
-        all(len(row) == len(header) + 1 for row in rows)
-        and len({row[0] for row in rows}) == len(rows)
-        and any(row[-1] for row in rows)  # or each line merely ends in a separator
-        # Among commas, a comma within a cell is the likelier cause, unless rows count from 1.
-        and (separator != "," or all(row[0] == str(n) for n, row in enumerate(rows, 1)))
+        Cells(header[1][:width], row_numbers, pa.concat_tables(tables).columns) if tables else None
+    )
+
+
+def _has_row_names(
+    header: list[str], rows: list[list[str]], separator: str, first_line: str
+) -> bool:
+    """Know R's ``write.table``, which names each row and leaves that column out of the header."""
+    named = [row for row in rows if len(row) == len(header) + 1]
+    # Among commas, a comma within a cell is the likelier cause, unless rows count from 1 or
+    # have R's quoting: quotes round the row's number, and none round other numbers.
+    is_numbered = all(row[0] == str(n) for n, row in enumerate(named, 1))
+    is_quoted = bool(re.match(r'"\d+"(,"[^"]*")*,[^"]', first_line))
+    return (
+        2 * len(named) > len(rows)  # any other row will be refused, by its own line
+        and len({row[0] for row in named}) == len(named)
+        and any(row[-1] for row in named)  # or each line merely ends in a separator
+        and (separator != "," or is_numbered or is_quoted)
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from rtif.files import limits
 from rtif.files.delimited import read_delimited
@@ -18,6 +19,7 @@ _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _LABELLED = (".dta", ".sav", ".zsav")
 _FORMATS = (*_TEXT, *_WORKBOOKS, *_LABELLED, ".parquet")
+_FIXED_SPACES = str.maketrans("\u00a0\u202f", "  ")  # as in a German or French "12 %"
 
 
 def read_table(
@@ -74,12 +76,18 @@ def _tidy(values: pd.DataFrame) -> pd.DataFrame:
             raise ValueError(f"more than one column is called {name!r}. Rename or remove one.")
         seen.add(plain_name(name))
         is_text = column.dtype == object or isinstance(column.dtype, pd.StringDtype)
-        columns[name] = column.astype(object).map(_tidy_text) if is_text else column
+        columns[name] = _tidy_text(column.astype(object)) if is_text else column
     return pd.DataFrame(columns, copy=False)
 
 
-def _tidy_text(cell: object) -> object:
-    """Make a gap of blank text, and write each accent in one way, as macOS does not."""
+def _tidy_text(column: pd.Series) -> pd.Series:
+    """Make a gap of blank text, and write each accent and each space in one way."""
+    if infer_dtype(column) == "string":  # text repeats, so each distinct cell is tidied once
+        return column.map({cell: _tidy_cell(cell) for cell in set(column.dropna())})
+    return column.map(_tidy_cell)
+
+
+def _tidy_cell(cell: object) -> object:
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell.strip()) or np.nan
+        return unicodedata.normalize("NFC", cell.strip()).translate(_FIXED_SPACES) or np.nan
     return cell

@@ -15,11 +15,12 @@ from rtif.messages import cells_where
 
 #: How Excel, R, Stata, SPSS, SAS and databases write a gap, in lower case.
 GAP_WORDS = ["", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "#null!"]
-GAP_WORDS += [f".{letter}" for letter in ascii_lowercase]
-_FAILED_FORMULAS = ["#div/0!", "#name?", "#num!", "#ref!", "#value!", "#spill!", "#calc!"]
+GAP_WORDS += ["#nv", "#n/d", *(f".{letter}" for letter in ascii_lowercase)]
+# Such as #REF!, #NAME? and, in other languages, #WERT!. LibreOffice also writes Err:502.
+_FAILED_FORMULA = r"(?i)^(?:#[¡¿]?\pL[\pL/0]+[!?]|err:\d{3})$"
 _OTHER_MARK = {".": ",", ",": "."}
 _MINUS = "\N{MINUS SIGN}"
-_ENOUGH_TO_VOTE, _SEARCH_STEP = 1000, 20_000  # cells of one column
+_ENOUGH_TO_VOTE = 1000  # cells of one column
 
 
 def parse_cells(cells: Cells, decimal: str | None, *, doubt_points: bool) -> Table:
@@ -29,15 +30,12 @@ def parse_cells(cells: Cells, decimal: str | None, *, doubt_points: bool) -> Tab
     `doubt_points` says that, in this kind of file, 1.234 might be more than a thousand.
     """
     decimal = decimal or _find_decimal(cells, doubt_points)
-    gaps, failures = pa.array(GAP_WORDS + _FAILED_FORMULAS), pa.array(_FAILED_FORMULAS)
-    index, columns, notes = pd.Index(cells.row_numbers), {}, []
+    notes: list[str] = []
+    columns = {}
     for place, name in enumerate(cells.names):
-        text = cells.columns.pop(0).combine_chunks()  # popped, to free the text as we go
-        lower = pc.ascii_lower(text)
-        if n_failed := pc.is_in(lower, failures).true_count:
-            notes.append(f"{name!r}: {n_failed:,} spreadsheet errors, such as #REF!, are gaps.")
-        columns[place] = _parse(pc.if_else(pc.is_in(lower, gaps), None, text), decimal, name)
-    values = pd.DataFrame(columns, index, copy=False)
+        text = cells.columns.pop(0)  # popped, to free the text as we go
+        columns[place] = _parse(text, decimal, name.strip(), notes)
+    values = pd.DataFrame(columns, np.array(cells.row_numbers), copy=False)
     values.columns = pd.Index(cells.names)
     return Table(values, notes=notes)
 
@@ -49,12 +47,33 @@ def _is_number(text: pa.Array, decimal: str) -> pa.Array:
     return pc.match_substring_regex(text, number).fill_null(False)
 
 
-def _parse(text: pa.Array, decimal: str, name: str) -> np.ndarray:
-    # Most columns hold plain numbers and nothing else, and need no regular expression.
-    if decimal == "." or not pc.match_substring(text, ".").true_count:
-        with suppress(pa.ArrowInvalid):
-            return _floats(text, decimal)
+def _parse(text: pa.ChunkedArray, decimal: str, name: str, notes: list[str]) -> np.ndarray:
+    # Most columns hold plain numbers, or these and gaps, and need no regular expression.
+    if (floats := _plain_numbers(text, decimal)) is not None:
+        return floats
+    text = pc.utf8_trim_whitespace(text)
+    text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(GAP_WORDS)), None, text)
+    if (floats := _plain_numbers(text, decimal)) is not None:
+        return floats
 
+    # Text repeats, so each distinct cell is judged once.
+    coded = text.combine_chunks().dictionary_encode(null_encoding="encode")
+    is_failure = pc.match_substring_regex(coded.dictionary, _FAILED_FORMULA).fill_null(False)
+    if n_failed := is_failure.take(coded.indices).true_count:
+        notes.append(f"{name!r}: {n_failed:,} spreadsheet errors, such as #REF!, are gaps.")
+    distinct = pc.if_else(is_failure, None, coded.dictionary)
+    return _numbers_and_words(distinct, decimal, name)[coded.indices.to_numpy()]
+
+
+def _plain_numbers(text: pa.ChunkedArray, decimal: str) -> np.ndarray | None:
+    if decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
+        with suppress(pa.ArrowInvalid):
+            _floats(text[:100], decimal)  # to fail early: a cast goes on after a bad cell
+            return _floats(text, decimal)
+    return None
+
+
+def _numbers_and_words(text: pa.Array, decimal: str, name: str) -> np.ndarray:
     is_number = _is_number(text, decimal)
     numbers, words = pc.if_else(is_number, text, None), pc.if_else(is_number, None, text)
     # Later, 2.5 would be read as two and a half, beside a 1.234 that was read as thousands.
@@ -72,21 +91,20 @@ def _parse(text: pa.Array, decimal: str, name: str) -> np.ndarray:
     return np.where(is_word, words.to_pandas().to_numpy(object), floats)
 
 
-def _floats(text: pa.Array, decimal: str) -> np.ndarray:
+def _floats(text: pa.Array | pa.ChunkedArray, decimal: str) -> np.ndarray:
     with_points = text if decimal == "." else pc.replace_substring(text, ",", ".")
-    # A view of Arrow's memory, which the freed text has left room in.
-    return with_points.cast(pa.float64()).fill_null(np.nan).to_numpy()
+    return with_points.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _first_with(mark: str, column: pa.ChunkedArray) -> pa.Array:
     """Give the first cells that hold a mark, without searching further than it takes."""
     found = pa.array([], pa.string())
-    for start in range(0, len(column), _SEARCH_STEP):
-        part = column[start : start + _SEARCH_STEP].combine_chunks()
-        found = pa.concat_arrays([found, part.filter(pc.match_substring(part, mark))])
+    for part in column.chunks:
+        if mark.encode() in part.buffers()[-1].to_pybytes():  # all its text, searched at once
+            found = pa.concat_arrays([found, part.filter(pc.match_substring(part, mark))])
         if len(found) >= _ENOUGH_TO_VOTE:
             break
-    return found[:_ENOUGH_TO_VOTE]
+    return pc.utf8_trim_whitespace(found[:_ENOUGH_TO_VOTE])
 
 
 def _find_decimal(cells: Cells, doubt_points: bool) -> str:
@@ -100,10 +118,10 @@ def _find_decimal(cells: Cells, doubt_points: bool) -> str:
             votes["."] += pc.and_not(by_point, by_comma).true_count
             votes[","] += pc.and_not(by_comma, by_point).true_count
             if (mark == "," or doubt_points) and (either := pc.and_(by_point, by_comma)).true_count:
-                doubts.append((name, column, marked.filter(either)[0].as_py()))
+                doubts.append((name.strip(), column, marked.filter(either)[0].as_py()))
     if doubts and bool(votes["."]) == bool(votes[","]):
         name, column, value = doubts[0]
-        text = pd.Series(column.to_numpy(), cells.row_numbers)
+        text = pd.Series(column.to_numpy(), cells.row_numbers).str.strip()
         raise ValueError(
             f"column {name!r} has {cells_where(text, text == value)}, where the mark could be "
             "for decimals or for thousands. Give --decimal . or --decimal ,"

@@ -1,5 +1,6 @@
 import struct
 import tracemalloc
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from rtif.elsa.reading import read_columns
 from rtif.files import limits
+from rtif.files.cells import gather
 from tests.files.reading import TABLE, assert_clean, read
 
 WRITERS = {
@@ -47,6 +49,30 @@ def test_a_compressed_file_is_judged_by_its_unpacked_size(tmp_path, monkeypatch,
     assert path.stat().st_size < limits.MAX_BYTES
     with pytest.raises(ValueError, match="more than 100,000 bytes"):
         read(path)
+
+
+@pytest.mark.parametrize("cell", ["x" * 500, b"x" * 500, ["x" * 500], [0] * 500], ids=type)
+def test_what_parquet_stores_once_counts_each_time_it_is_used(tmp_path, monkeypatch, cell):
+    pd.DataFrame({"time": 1, "event": 1, "remark": [cell] * 1000}).to_parquet(
+        tmp_path / "a.parquet"
+    )
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    with pytest.raises(ValueError, match="more than 100,000 bytes"):
+        read(tmp_path / "a.parquet")
+
+
+def test_a_parquet_category_stays_small(tmp_path, monkeypatch):
+    table = pd.DataFrame({"time": 1, "event": 1, "remark": pd.Categorical(["x" * 500] * 1000)})
+    table.to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    assert len(read(tmp_path / "a.parquet").X) == 1000
+
+
+def test_text_is_also_counted_as_it_is_gathered(monkeypatch):
+    # Excel stores a repeated text once, so a workbook's stated size can be far too small.
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    with pytest.raises(ValueError, match="more than 100,000 bytes"):
+        gather((1, ["remark"]), ((number, ["x" * 500]) for number in count(2)))
 
 
 def test_the_claimed_number_of_rows_is_checked_before_any_is_read(tmp_path):
