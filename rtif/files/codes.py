@@ -26,11 +26,19 @@ def blank_codes(table: Table, entries: list[str], features: list[str]) -> None:
     table.notes += [f"{name!r}: {n:,} codes blanked." for name, n in table.blanked.items() if n]
 
 
+def in_words(table: Table, name: str) -> pd.Series:
+    """Give a column with each code that has a label replaced by it."""
+    column, labels = table.values[name].astype(object), table.labels.get(name, {})
+    return column.map(lambda value: labels.get(value, value)) if labels else column
+
+
 def flag_events(table: Table, name: str, event_value: str) -> pd.Series:
     """Give 1 where a column has this value or label, and 0 elsewhere. Gaps stay gaps."""
     status, labels = table.values[name].astype(object), table.labels.get(name, {})
-    in_words = status.map(lambda value: labels.get(value, value)) if labels else status
-    is_event = _equals(status, event_value) | _equals(in_words, event_value)
+    words = in_words(table, name)
+    # The label comes first: R stores a factor of 0 and 1 as the codes 1 and 2.
+    if not (is_event := _equals(words, event_value)).any():
+        is_event = _equals(status, event_value)
     if not is_event.any():
         found = (f"{v} ({labels[v]})" if v in labels else v for v in status.dropna().unique())
         raise ValueError(f"No row has {event_value} in {name!r}, which holds {listing(found)}.")
@@ -39,7 +47,7 @@ def flag_events(table: Table, name: str, event_value: str) -> pd.Series:
             f"{name!r} has {cells_where(status, is_code)}, which may mean unknown. "
             "Remove those rows, or recode them as censored."
         )
-    others = in_words[~is_event].value_counts()
+    others = words[~is_event].value_counts()
     kinds = ", ".join(f"{listing([value])} ({n:,})" for value, n in others.items())
     table.notes.append(f"Counted as censored: {kinds or 'no one'}.")
     return is_event.astype(float).where(status.notna())

@@ -6,17 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from rtif.features import FeatureEncoding, identifier_error
-from rtif.files.codes import blank_codes, flag_events
+from rtif.files.codes import blank_codes, flag_events, in_words
 from rtif.files.formats import read_table
 from rtif.files.table import Table, find_column, plain_name
 from rtif.messages import listing
-from rtif.outcome import Wording, check_time_and_event
+from rtif.outcome import Wording, as_floats, check_time_and_event
 from rtif.storage import SYNTHETIC_MARK
 
 # Our own tables' ids, and the row numbers that R and pandas write with no name.
 _ROW_LABELS = ("idauniq", "unnamed: 0")
+# A spreadsheet writes these in its own language.
+_TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "waar", "vero", "verdadero", "verdadeiro"], 1.0)
+_TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "onwaar", "falso"], 0.0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -123,10 +127,32 @@ def _choose_features(table: Table, taken: list[str], *, has_upper: bool) -> list
 
 def _outcome(table: Table, names: list[str], event_value: str | float | None) -> pd.DataFrame:
     time, event, *upper = (table.values[name] for name in names)
+    time, *upper = (_labelled_numbers(table, column) for column in (time, *upper))
     if event_value is not None:
         event = flag_events(table, names[1], str(event_value))
+    elif names[1] in table.labels and not event.dropna().isin([0, 1]).all():
+        event = in_words(table, names[1])  # R stores a factor of no and yes as 1 and 2
+    event = _read_truths(event)
     words = Wording(*names)._replace(how_to_recode="Name the event with --event-value.")
     return check_time_and_event(time, event, *upper, words=words).to_frame(table.values.index)
+
+
+def _labelled_numbers(table: Table, column: pd.Series) -> pd.Series:
+    """Undo Stata's ``encode`` or R's ``factor``, which number the values and label the codes."""
+    if labels := table.labels.get(column.name):
+        numbers = as_floats(column.map(labels))
+        if numbers.count() == column.count():
+            return numbers
+    return column
+
+
+def _read_truths(column: pd.Series) -> pd.Series:
+    """Give 1 and 0 for a column that holds only true and false."""
+    if column.dtype == object and infer_dtype(column) in ("string", "boolean"):
+        truths = {word: _TRUTHS.get(plain_name(word)) for word in column.dropna().unique()}
+        if None not in truths.values():
+            return column.map(truths)
+    return column
 
 
 def _features(table: Table, names: list[str], declared: list[str]) -> pd.DataFrame:
@@ -148,15 +174,15 @@ def _feature(column: pd.Series, labels: dict, is_declared: bool) -> pd.Series:
     """Make a category of a column that is declared one, or whose every value has a label."""
     if labels and column.dropna().isin(list(labels)).all():
         return column.astype("category")
-    if column.dtype == object and all(plain_name(v) in ("true", "false") for v in column.dropna()):
-        return (column.astype(str).str.lower() == "true").astype(float).where(column.notna())
+    column = _read_truths(column)
     return column.astype("category") if is_declared else column
 
 
 def _refuse_row_numbers(column: pd.Series) -> None:
     """Refuse an id by its values, whatever its name: in a sorted file it gives away the order."""
-    is_whole = column.dtype.kind in "iuf" and (column == column.round()).all()
-    if len(column) >= 50 and is_whole and column.is_unique:
+    if len(column) < 50 or column.dtype.kind not in "iuf" or not column.head(50).is_unique:
+        return
+    if (column == column.round()).all() and column.is_unique:
         is_a_run = column.max() - column.min() == len(column) - 1
         if is_a_run or column.is_monotonic_increasing:
             raise identifier_error(column)

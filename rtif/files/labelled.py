@@ -27,8 +27,10 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
     n_declared = _count_declared_gaps(path, encoding)
     values, meta = read_statistical(path, encoding=encoding)
     table = Table(values.infer_objects(), meta.variable_value_labels)
+    # R's foreign::write.dta signs its files, and writes a gap in text as NA.
+    gaps = ["NA"] if (meta.file_label or "").startswith("Written by R.") else []
     for name, column in table.values.items():
-        is_code = column.isin(_non_response_codes(column, table.labels.get(name, {})))
+        is_code = column.isin(gaps + _non_response_codes(column, table.labels.get(name, {})))
         table.blanked[name] = n_declared[name] + int(is_code.sum())
         if _DATE_FORMAT.match(meta.original_variable_types[name] or ""):
             # Dates are refused or dropped, so the type matters and the unit does not.

@@ -35,6 +35,10 @@ from tests.files.reading import CSV, TABLE, assert_clean, read
         CSV.replace("1234.0", '"1,234"'),
         TABLE.assign(event=["yes", "No", "YES", "no"]).to_csv(index=False),
         TABLE.assign(event=["TRUE", "FALSE"] * 2).to_csv(index=False),
+        TABLE.assign(event=["WAHR", "FALSCH"] * 2).to_csv(index=False, sep=";", decimal=","),
+        CSV.replace("0,,", "0,#NV,"),
+        # R's write.table(sep = ",") after some rows were left out
+        TABLE.set_axis(["2", "5", "6", "9"]).to_csv(index_label=False, quoting=2),
     ],
 )
 def test_text_files_as_people_save_them(tmp_path, text):
@@ -110,6 +114,9 @@ def test_a_mark_that_could_be_thousands_is_not_guessed(tmp_path):
     [
         (CSV + "1,1,2,a,b\n", {}, "line 6 has 5 cells"),
         (CSV + "1,1\n", {}, "line 6 has 2 cells"),
+        ('time event x\n"1" 5 1 2\n"2" 6 0 \n"3" 7 1 3\n', {}, "line 3 has 3 cells.*gap as NA"),
+        ('time,event,x\n"5","1","0","a"\n"7","0","1","b"\n', {}, "line 2 has 4 cells"),
+        ("time;event;x\n" + "".join(f"1;1;{n}\u00a0%\n" for n in [*range(20)] * 2), {}, "'0 %'"),
         (CSV + '1,1,2,"a\n', {}, "quotation mark"),
         (CSV.replace("region", "Marker"), {}, "more than one column is called 'Marker'"),
         (CSV + "5,,1,a\n", {"event_value": 1}, "missing in row 6"),
@@ -187,6 +194,12 @@ def test_stata_integers_with_a_gap_and_labels_that_are_answers(tmp_path):
     assert data.X["mood"].notna().all()
 
 
+def test_true_and_false_in_a_spreadsheets_own_language(tmp_path):
+    data = read(tmp_path / "a.csv", "time;event;a;b\n1;1;VRAI;vrai\n2;0;;faux\n3;0;FAUX;non\n")
+    assert_array_equal(data.X["a"], [1, np.nan, 0])
+    assert data.X["b"].tolist() == ["vrai", "faux", "non"]
+
+
 def test_one_option_need_not_be_a_list(tmp_path):
     data = read(tmp_path / "a.csv", "time,event,a,bb\n1,1,9,0\n2,0,-9,0\n", missing="-9", drop="bb")
     assert_array_equal(data.X, [[9], [np.nan]])
@@ -211,6 +224,8 @@ def test_a_very_wide_header(tmp_path):
     ("content", "options", "note"),
     [
         (CSV.replace("0,,", "0,#DIV/0!,"), {}, "'marker': 1 spreadsheet errors"),
+        (CSV.replace("0,,", "0,#WERT!,"), {}, "'marker': 1 spreadsheet errors"),
+        (CSV.replace("0,,", "0,Err:502,"), {}, "'marker': 1 spreadsheet errors"),
         (CSV, {"missing": ["marker=99"]}, "--missing marker=99 matches no cell"),
         (CSV.replace("0,,", "0,<=0.5,"), {"missing": ["<=0.5"]}, "'marker': 1 codes blanked"),
         (CSV.replace("north, far", "north\nfar"), {}, "runs on past the end of line 3"),

@@ -40,6 +40,46 @@ def test_a_blank_status_is_not_counted_as_censored(tmp_path, suffix):
         read(tmp_path / f"a.{suffix}", event_value="dead")
 
 
+def write_as_factor(path, name, levels, codes):
+    """Store a column as haven stores an R factor: codes from 1, with the levels as labels."""
+    write = getattr(pyreadstat, f"write_{path.suffix[1:]}")
+    write(
+        TABLE.assign(**{name: codes}),
+        path,
+        variable_value_labels={name: dict(enumerate(levels, 1))},
+    )
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav"])
+@pytest.mark.parametrize(
+    ("levels", "event_value"),
+    [(["0", "1"], None), (["0", "1"], 1), (["0", "1"], 2), (["No", "Yes"], None), (["a", "b"], 2)],
+)
+def test_an_event_that_was_a_factor(tmp_path, suffix, levels, event_value):
+    path = write_as_factor(tmp_path / f"a.{suffix}", "event", levels, [2, 1, 2, 1])
+    assert_clean(read(path, event_value=event_value))
+
+
+def test_a_status_in_other_words_is_shown_by_its_labels(tmp_path):
+    path = write_as_factor(tmp_path / "a.dta", "event", ["alive", "dead"], [2, 1, 2, 1])
+    with pytest.raises(ValueError, match=r"holds 'alive', 'dead'.*--event-value"):
+        read(path)
+
+
+def test_a_time_that_was_a_factor(tmp_path):
+    levels = ["0", "1200.5", "30", "7"]
+    assert_clean(read(write_as_factor(tmp_path / "a.dta", "time", levels, [2, 3, 1, 4])))
+
+
+def test_na_in_text_is_a_gap_only_if_r_wrote_the_file(tmp_path):
+    path, table = tmp_path / "a.dta", TABLE.fillna({"region": "NA"})
+    table.to_stata(path, write_index=False, data_label="Written by R.              ")
+    assert_clean(read(path))
+    table.to_stata(path, write_index=False)
+    assert "NA" in set(read(path).X["region"])
+
+
 def test_an_old_stata_file_takes_the_encoding_that_is_named(tmp_path):
     stored = "чай".encode("cp1251").decode("latin-1")
     TABLE.assign(region=stored).to_stata(tmp_path / "a.dta", write_index=False, version=117)
