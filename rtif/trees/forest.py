@@ -17,7 +17,7 @@ from rtif.trees.threads import in_batches, thread_map
 Draw = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 # Enough rows to share the cost of visiting a node; few enough to stay in cache.
-_BLOCK_ROWS = 16_384
+_BLOCK_ROWS = 32_768
 _BLOCK_TREES = 250  # between chances for Ctrl-C to be noticed
 _BATCH_WORK = 1_000_000  # rows times features, over the trees that a thread takes at once
 _BATCHES_A_THREAD = 16  # at least, so that the threads finish together
@@ -169,7 +169,8 @@ class _Votes:
     def of_tree(self, tree: Tree, counts: np.ndarray) -> np.ndarray:
         votes = np.zeros(self.totals.shape)
         votes[-1] = counts == 0 if self.out_of_bag else 1
-        add_predictions(tree, self.columns, np.flatnonzero(votes[-1] > 0), votes[:-1])
+        for rows in in_batches(np.flatnonzero(votes[-1] > 0), _BLOCK_ROWS):
+            add_predictions(tree, self.columns, rows, votes[:-1])
         return votes
 
     def means(self) -> np.ndarray:

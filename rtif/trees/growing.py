@@ -34,10 +34,21 @@ from rtif.trees.sampling import (
     scramble,
     take_sample,
 )
+from rtif.trees.screening import MANY_LEVELS, levels_differ, merge_levels
 from rtif.trees.sharing import who_agrees
 from rtif.trees.splitting import NO_GAIN, Split, improve_split, partition, threshold
 
 _LEFT_SEED, _RIGHT_SEED = -2, -3  # which of a node's random words seed its children
+
+# A node that is yet to be grown: its place in the tree, its Group, its seed, and one bit
+# for each setting whose tree it is in.
+_WAITING = np.dtype(
+    {
+        "names": ["number", "start", "end", "sum", "tally", "seed", "sharers"],
+        "formats": ["i8", "u8", "u8", "i8", "i8", "u8", "u8"],
+    },
+    align=True,
+)
 
 
 @compiled
@@ -69,12 +80,42 @@ def grow_tree(
     # Forks and splits together number one fewer than the leaves.
     nodes = np.empty((2 + n_classes) * max_leaves, NODE)
     level_sets = np.empty(max_leaves * longest_set, np.uint64)
-    n_nodes, free_word = 1, ZERO
+    room = Tree(nodes, level_sets), np.empty(max_leaves + 1, _WAITING), histogram, classes, deck
+    n_nodes, n_words = _grow_nodes(columns, sample, root, root_seed, settings, unit, *room)
+    return Tree(nodes[:n_nodes].copy(), level_sets[:n_words].copy())
 
-    # Each node waits with its seed, and one bit for each setting whose tree it is in.
-    waiting = [(0, root, root_seed, (ONE << uint64(len(settings))) - ONE)]
-    while waiting:
-        number, group, seed, sharers = waiting.pop()
+
+@inlined
+def _grow_nodes(
+    columns: RankedColumns,
+    sample: Sample,
+    root: Group,
+    root_seed: int,
+    settings: np.ndarray,
+    unit: float,
+    tree: Tree,
+    waiting: np.ndarray,
+    histogram: Histogram,
+    classes: ClassCounts,
+    deck: np.ndarray,
+) -> tuple[int, int]:
+    """Write the nodes, depth first. Give the lengths of the tree's two arrays that are used."""
+
+    def wait(place: int, number: int, group: Group, seed: int, sharers: int) -> int:
+        """Push a node, and give the stack's new height."""
+        new = waiting[place]
+        new.number, new.seed, new.sharers = number, seed, sharers
+        new.start, new.end, new.sum, new.tally = group
+        return place + 1
+
+    (nodes, level_sets), n_classes = tree, classes.bins.shape[1]
+    n_nodes, free_word = 1, ZERO
+    n_waiting = wait(0, 0, root, root_seed, (ONE << uint64(len(settings))) - ONE)
+    while n_waiting:
+        n_waiting -= 1
+        top = waiting[n_waiting]
+        number, seed, sharers = top.number, top.seed, top.sharers
+        group = Group(top.start, top.end, top.sum, top.tally)
         max_features, min_leaf = settings[trailing_zeros(sharers)]
         level_set = level_sets[free_word:]
         best = Split(NO_GAIN, ZERO, ZERO, LEAF, ZERO, ZERO, 0, 0)
@@ -97,7 +138,7 @@ def grow_tree(
         if agreeing != sharers:  # only in tuning: the others come back to this node later
             fork = nodes[number]
             fork.rule, fork.feature, fork.left, fork.value = FORK, 0, n_nodes, 0
-            waiting.append((n_nodes + 1, group, seed, sharers ^ agreeing))
+            n_waiting = wait(n_waiting, n_nodes + 1, group, seed, sharers ^ agreeing)
             number, n_nodes = n_nodes, n_nodes + 2
 
         node = nodes[number]
@@ -115,11 +156,10 @@ def grow_tree(
                 free_word += words_for(columns.n_ranks[best.feature])
             else:
                 node.value = threshold(best, columns)
-            waiting.append((n_nodes + 1, right, scramble(seed, _RIGHT_SEED), agreeing))
-            waiting.append((n_nodes, left, scramble(seed, _LEFT_SEED), agreeing))
+            n_waiting = wait(n_waiting, n_nodes + 1, right, scramble(seed, _RIGHT_SEED), agreeing)
+            n_waiting = wait(n_waiting, n_nodes, left, scramble(seed, _LEFT_SEED), agreeing)
             n_nodes += 2
-
-    return Tree(nodes[:n_nodes].copy(), level_sets[:free_word].copy())
+    return n_nodes, free_word
 
 
 @inlined
@@ -153,6 +193,10 @@ def _search(
         n_bins = fill(histogram, n_slots, columns, feature, sample, group)
         if len(classes.labels):
             fill_classes(classes, histogram, n_slots, n_bins, columns, feature, sample, group)
+        elif columns.is_category[feature] and columns.n_ranks[feature] > MANY_LEVELS + 1:
+            levels = histogram.bins[begin : begin + n_bins]
+            if not levels_differ(levels, sample, group):
+                n_bins = merge_levels(levels, group)
         if columns.is_category[feature]:
             n_bins = order_by_mean(histogram, begin, n_bins)
         accumulate_classes(classes, histogram, begin, n_bins, columns.is_category[feature])

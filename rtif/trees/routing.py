@@ -3,11 +3,12 @@
 import numpy as np
 from numba import uint64
 
-from rtif.trees.compiling import ONE, ZERO, compiled, trailing_zeros
+from rtif.trees.compiling import ONE, ZERO, compiled, inlined, trailing_zeros
 from rtif.trees.nodes import (
     CLASS_LEAF,
     FORK,
     GAPS_LEFT,
+    GAPS_RIGHT,
     LEAF,
     LEVELS,
     MOST_SETTINGS,
@@ -40,11 +41,8 @@ def add_predictions(tree: Tree, columns: np.ndarray, chosen: np.ndarray, out: np
     n_waiting = wait(ZERO, ZERO, ZERO, half)
     while n_waiting:
         n_waiting -= ONE
-        node, start, end = (
-            nodes[waiting[n_waiting, 0]],
-            waiting[n_waiting, 1],
-            waiting[n_waiting, 2],
-        )
+        node = nodes[waiting[n_waiting, 0]]
+        start, end = waiting[n_waiting, 1], waiting[n_waiting, 2]
         rule, feature, value, child = node.rule, uint64(node.feature), node.value, uint64(node.left)
         other = start + half if start < half else start - half
         if rule == LEAF:
@@ -61,21 +59,43 @@ def add_predictions(tree: Tree, columns: np.ndarray, chosen: np.ndarray, out: np
         elif rule == FORK:
             n_waiting = wait(wait(n_waiting, child + ONE, start, end), child, start, end)
         else:
-            left, right = other, other + end - start - ONE  # filled from the two ends
-            for i in range(start, end):
-                row = rows[i]
-                x = columns[feature, row]
-                if rule == LEVELS:
-                    level = uint64(GAP if np.isnan(x) else x)
-                    goes_left = has_level(level_sets, uint64(value), level)
-                elif rule == GAPS_LEFT:
-                    goes_left = uint64(not x > value)  # NaN fails every comparison
-                else:
-                    goes_left = uint64(x <= value)
-                rows[left] = rows[right] = row  # both, so that there is no branch
-                left, right = left + goes_left, right + goes_left - ONE
+            # One copy of the loop for each rule, so that no row has to ask which it is.
+            how = columns[feature], value, level_sets, rows, start, end, other
+            if rule == GAPS_LEFT:
+                left = _divide(GAPS_LEFT, *how)
+            elif rule == GAPS_RIGHT:
+                left = _divide(GAPS_RIGHT, *how)
+            else:
+                left = _divide(LEVELS, *how)
             n_waiting = wait(n_waiting, child + ONE, left, other + end - start)
             n_waiting = wait(n_waiting, child, other, left)
+
+
+@inlined
+def _divide(
+    rule: int,
+    column: np.ndarray,
+    value: float,
+    level_sets: np.ndarray,
+    rows: np.ndarray,
+    start: int,
+    end: int,
+    to: int,
+) -> int:
+    """Copy a node's rows to `to`, with those that go left first. Say where the others begin."""
+    left, right = to, to + end - start - ONE  # filled from the two ends
+    for i in range(start, end):
+        row = rows[i]
+        x = column[row]
+        if rule == LEVELS:
+            goes_left = has_level(level_sets, uint64(value), uint64(GAP if np.isnan(x) else x))
+        elif rule == GAPS_LEFT:
+            goes_left = uint64(not x > value)  # NaN fails every comparison
+        else:
+            goes_left = uint64(x <= value)
+        rows[left] = rows[right] = row  # both, so that there is no branch
+        left, right = left + goes_left, right + goes_left - ONE
+    return left
 
 
 @compiled

@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numba import njit
+from numpy.testing import assert_array_equal
+from scipy.stats import f_oneway
+
+from rtif import RandomTargetImputationForest, RegressionForest
+from rtif.trees.nodes import LEAF
+from rtif.trees.sampling import TOTALS, take_sample
+from rtif.trees.screening import MANY_LEVELS, levels_differ
+from tests.trees.test_growing import one_tree
+
+
+@njit
+def passes(levels, targets, counts):
+    sample, group, _ = take_sample(counts, targets)
+    bins = np.zeros(levels.max() + 1, TOTALS)
+    for i in range(group.end):
+        its = bins[levels[sample.rows[i]]]
+        its.sum += sample.totals[i].sum
+        its.tally += sample.totals[i].tally
+    return levels_differ(bins, sample, group)
+
+
+def test_the_screen_is_an_analysis_of_variance():
+    rng, n, k = np.random.default_rng(0), 400, 40
+    levels, verdicts = np.arange(n) % k, []
+    for _ in range(200):
+        targets = rng.normal(size=n) + 0.15 * rng.normal(size=k)[levels]
+        ratio = f_oneway(*targets.reshape(-1, k).T).statistic * (k - 1) / (n - k)
+        chi_squared = n * ratio / (1 + ratio)
+        verdicts.append(chi_squared > k - 1 + np.sqrt(2 * (k - 1) * (1 - (k - 1) / n)))
+        assert passes(levels, targets, np.ones(n, np.int64)) == verdicts[-1]
+    assert 0.2 < np.mean(verdicts) < 0.8
+
+
+def test_bootstrap_copies_do_not_pass_for_evidence():
+    rng = np.random.default_rng(0)
+    found = [
+        passes(rng.integers(50, size=2000), rng.normal(size=2000), rng.poisson(1, 2000))
+        for _ in range(300)
+    ]
+    assert 0.05 < np.mean(found) < 0.25  # a normal variable is that far up 16% of the time
+
+
+@pytest.mark.parametrize(("n_levels", "splits"), [(MANY_LEVELS, True), (MANY_LEVELS + 1, False)])
+def test_only_many_levels_are_screened(n_levels, splits):
+    levels = np.repeat(np.arange(1, n_levels + 1), 2)
+    targets = np.tile([0, 10], n_levels) + 0.01 * levels
+    tree = one_tree(levels, targets, is_category=[True])
+    assert (tree.nodes[0]["rule"] != LEAF) == splits
+
+
+def clinics(effect, n=3000):
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame(rng.normal(size=(n, 3)), columns=list("abc"))
+    clinic = rng.integers(100, size=n)
+    y = X["a"] + effect * rng.normal(size=100)[clinic] + rng.normal(size=n)
+    return X.assign(clinic=pd.Categorical(clinic)), y
+
+
+def error(X, y):
+    forest = RegressionForest(60, max_features=2, random_state=0).fit(X[:2000], y[:2000])
+    return np.mean((forest.predict(X[2000:]) - y[2000:]) ** 2)
+
+
+@pytest.mark.parametrize(("effect", "most"), [(0, 1.03), (1, 0.7)])
+def test_a_useless_category_costs_little_and_a_useful_one_helps(effect, most):
+    X, y = clinics(effect)
+    assert error(X, y) < most * error(X.drop(columns="clinic"), y)
+
+
+def test_tuning_is_still_exact():
+    X, y = clinics(0.5, n=800)
+    y = pd.DataFrame({"time": np.exp(y), "event": X["b"] > -1})
+    forest = RandomTargetImputationForest(5, random_state=0)
+    grid = [{"max_features": m, "min_samples_leaf": leaf} for m in (1, 3) for leaf in (2, 9)]
+    apart = [forest.set_params(**setting).fit(X, y).predict(X) for setting in grid]
+    assert_array_equal(forest.predict_candidates(X, y, grid, X), apart)
