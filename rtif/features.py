@@ -20,10 +20,12 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE_TEXT = (
     r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}"
     rf"|\d{{0,2}}[- ]?{_MONTH}[- ]?(?:\d\d?,? )?(?:\d\d){{1,2}})(?:[ T]\d.*)?"
-    r"|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\d{4} ?[mqw]\d\d?"  # 08:30; Stata's 2020m1
+    r"|\d\d?\.? [^\W\d]{3,10}\.? (?:19|20)\d\d"  # a month in any language: 5 juil. 2020
+    r"|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"  # 08:30
+    r"|\d{4} ?[mqw]\d\d?|[1-4] q \d{4}"  # Stata's 2020m1; SPSS's 1 Q 2020
 )
 # Such as "12%", "$1,200" or "70 kg".
-_NUMBER_WITH_UNIT = r"[^\w\s]{0,2} ?\d[\d., ]*(?:[^\w\s]|[^\W\d]{1,6}(?:/\w+)?)?"
+_NUMBER_WITH_UNIT = r"[^\w\s]{0,2} ?\d[\d.,'\u2019 ]*(?:[^\w\s]|[^\W\d]{1,6}(?:/\w+)?)?"
 _PERSON_ID = re.compile(
     r"(?i)(p|e|pt|pat|patient|subj|subject|person|participant|record)?[\W_]?id"
     r"|idauniq|seqn|patient|subject|rownames|unnamed: 0"
@@ -212,7 +214,7 @@ def _learn_levels(column: pd.Series) -> dict[str, int] | None:
         as_text = distinct.astype(str).str.strip()
         if as_text.str.fullmatch(_DATE_TEXT).mean() > 0.5:
             raise _dates_error(column)
-        has_commas = as_text.str.fullmatch(r"-?\d[\d.,]*").all()  # such as "1,5" or "1,200"
+        has_commas = as_text.str.fullmatch(r"-?\d[\d.,'\u2019]*").all()  # such as 1,5 or 1'200
         has_units = as_text.str.fullmatch(_NUMBER_WITH_UNIT).mean() > 0.5
         if has_commas or (has_units and len(distinct) > _FEW_ROWS):
             _refuse_stray_text(column, which, is_text)
