@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 
 from rtif.design import row_blocks
@@ -90,8 +91,8 @@ def fit_cox(
             penalty = precision(information, gradient, shift)
         else:
             penalty = np.full(len(shift), precision)
-        curvature = information + np.diag(penalty)
-        step, before = np.linalg.solve(curvature, gradient - penalty * shift), objective(shift)
+        root = cholesky(information + np.diag(penalty), lower=True)  # of the curvature
+        step, before = cho_solve((root, True), gradient - penalty * shift), objective(shift)
         # Far from the optimum, a rare flag's step can be huge and still raise the objective.
         step /= max(np.abs(Z @ step).max() / _LONGEST_STEP, 1)
         while objective(shift + step) < before - 1e-9 and np.abs(step).max() > 1e-12:
@@ -103,8 +104,8 @@ def fit_cox(
         raise ValueError("The Cox model did not converge. Look for features with extreme values.")
 
     # One Newton step back from the full fit removes a person's own influence.
-    covariance, blocks = np.linalg.inv(curvature), row_blocks(*Z.shape)
-    variance = np.concatenate([((Z[rows] @ covariance) * Z[rows]).sum(axis=1) for rows in blocks])
+    whitened = (solve_triangular(root, Z[rows].T, lower=True) for rows in row_blocks(*Z.shape))
+    variance = np.concatenate([(block**2).sum(axis=0) for block in whitened])
     influence = variance * (risk_sets.event - expected) / np.maximum(1 - variance * expected, 0.2)
     score = offset + Z @ shift
     return CoxFit(prior_mean + shift, score, score - influence)

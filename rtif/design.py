@@ -67,4 +67,7 @@ class Design:
         numbers, others = columns[self.numbers].T, columns[self.flagged].T
         filled = np.where(np.isnan(numbers), self.medians, numbers)
         flags = np.where(np.isnan(self.flag_values), np.isnan(others), others == self.flag_values)
-        return (np.hstack([filled, flags]) - self.centre) / self.scale
+        Z = np.hstack([filled, flags])
+        Z -= self.centre  # in place, since a large new array takes longer than the arithmetic
+        Z /= self.scale
+        return Z
