@@ -12,6 +12,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from rtif.features import FeatureEncoding, refuse_outcome_in_features
+from rtif.messages import check_count
 from rtif.metrics import concordance_index
 from rtif.outcome import Outcome, check_outcome, check_same_rows
 from rtif.trees import Draw, grow_forest
@@ -191,13 +192,6 @@ def count_threads(n_jobs: int | None) -> int:
     if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
         raise ValueError(f"n_jobs must be a count, -1 for every core, or None; not {n_jobs!r}.")
     return max(cpu_count() + 1 + n_jobs, 1) if n_jobs and n_jobs < 0 else n_jobs or 1
-
-
-def check_count(value: Any, name: str, least: int = 1) -> int:
-    """Give a setting that must be a whole number."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
 
 
 def tree_setting(max_features: Any, min_samples_leaf: Any, columns: np.ndarray) -> tuple[int, int]:

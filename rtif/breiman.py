@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils import column_or_1d
 
 from rtif.base import BaseForest, count_threads
@@ -49,6 +48,8 @@ class RegressionForest(RegressorMixin, _BootstrapForest):
         check_same_rows(X=X, y=y)
         self._forget()
         if (scored := self._fit_targets(X, targets)) is not None:
+            from sklearn.metrics import r2_score  # slow to load, and seldom needed
+
             self.oob_score_ = r2_score(targets[scored], self.oob_prediction_[scored])
         return self
 

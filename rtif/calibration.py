@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.integrate import trapezoid
-from scipy.stats import rankdata
 
-from rtif.censoring import StepCurve, censoring_survival, inverse_chance
+from rtif.censoring import StepCurve, censoring_survival, inverse_chance, kaplan_meier
+from rtif.messages import check_count
 from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and_event
 
 
@@ -86,21 +86,22 @@ def calibration_table(
         censored before the horizon. Equal predictions stay in one group.
     """
     outcome, predicted = _check_chances(time, event, survival, 1)
-    people = outcome.to_frame().assign(risk=1 - predicted[:, 0])
-    rows = {}
-    for number, rows_in in people.groupby(risk_groups(people["risk"], n_groups)):
-        # With the roles swapped back, G is the ordinary Kaplan-Meier curve.
-        free = float(censoring_survival(rows_in["time"], ~rows_in["event"])(horizon))
-        is_known = free == 0 or rows_in["time"].max() >= horizon
-        rows[number] = len(rows_in), rows_in["risk"].mean(), 1 - free if is_known else np.nan
+    risk, rows = 1 - predicted[:, 0], {}
+    groups = risk_groups(risk, check_count(n_groups, "n_groups"))
+    for number in np.flatnonzero(np.bincount(groups)):
+        members = np.flatnonzero(groups == number)
+        times = outcome.time[members]
+        free = float(kaplan_meier(times, outcome.event[members])(horizon))
+        is_known = free == 0 or times.max() >= horizon
+        rows[number] = len(members), risk[members].mean(), 1 - free if is_known else np.nan
     table = pd.DataFrame.from_dict(rows, "index", columns=["people", "predicted", "observed"])
     return table.rename_axis("group")
 
 
-def risk_groups(risk: ArrayLike, n_groups: int) -> np.ndarray:
+def risk_groups(risk: np.ndarray, n_groups: int) -> np.ndarray:
     """Give each person a group, from 1 for the lowest risks. Equal risks share one."""
-    n_below = rankdata(risk, "min") - 1
-    return n_below * n_groups // len(n_below) + 1
+    highest_places = (np.arange(1, n_groups) * len(risk) - 1) // n_groups
+    return np.sort(risk)[highest_places].searchsorted(risk) + 1
 
 
 def _check_chances(

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rtif.outcome import Outcome, check_numbers, check_time_and_event
+from rtif.messages import check_choice
+from rtif.outcome import check_numbers, check_time_and_event
 
 
 @dataclass(frozen=True)
@@ -58,17 +59,17 @@ def censoring_survival(
     StepCurve
         Call it with one time or several.
     """
-    return _censoring_curve(check_time_and_event(time, event, needs_event=False), events_first)
+    outcome = check_time_and_event(time, event, needs_event=False)
+    return kaplan_meier(outcome.time, ~outcome.event, events_first)
 
 
-def _censoring_curve(outcome: Outcome, events_first: bool) -> StepCurve:
-    times, which, n_leaving = np.unique(outcome.time, return_inverse=True, return_counts=True)
-    n_censored = np.bincount(which, weights=~outcome.event, minlength=len(times))
-    n_at_risk = n_leaving[::-1].cumsum()[::-1]
-    if events_first:
-        n_at_risk = n_at_risk - (n_leaving - n_censored)
-    steps = n_censored > 0
-    return StepCurve(times[steps], np.cumprod(1 - n_censored[steps] / n_at_risk[steps]))
+def kaplan_meier(time: np.ndarray, marked: np.ndarray, others_first: bool = False) -> StepCurve:
+    """Give the Kaplan-Meier curve of the times that are `marked`. The others only leave."""
+    times, n_marked = np.unique(time[marked], return_counts=True)
+    others = np.sort(time[~marked])
+    n_others_gone = others.searchsorted(times, "right" if others_first else "left")
+    n_at_risk = n_marked[::-1].cumsum()[::-1] + len(others) - n_others_gone
+    return StepCurve(times, np.cumprod(1 - n_marked / n_at_risk))
 
 
 def ipc_weights(
@@ -94,10 +95,9 @@ def ipc_weights(
     >>> ipc_weights([1, 2, 3, 4, 5], [1, 0, 1, 0, 1]).round(2)
     array([1.  , 0.  , 1.33, 0.  , 2.67])
     """
-    if ties not in ("paper", "left_limit"):
-        raise ValueError(f"ties must be 'paper' or 'left_limit', not {ties!r}.")
+    check_choice(ties, "ties", ("paper", "left_limit"))
     outcome = check_time_and_event(time, event)
-    curve = _censoring_curve(outcome, events_first=ties == "left_limit")
+    curve = kaplan_meier(outcome.time, ~outcome.event, others_first=ties == "left_limit")
     G = curve if ties == "paper" else curve.just_before
     weights = np.zeros(len(outcome))
     weights[outcome.event] = 1 / G(outcome.time[outcome.event])

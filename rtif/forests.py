@@ -9,13 +9,12 @@ from sklearn.base import clone
 from rtif.base import (
     BaseForest,
     SurvivalEstimator,
-    check_count,
     count_threads,
     draw_seed,
     tree_setting,
 )
 from rtif.censoring import ipc_weights, summarize_weights
-from rtif.messages import check_choice
+from rtif.messages import check_choice, check_count
 from rtif.metrics import concordance_index
 from rtif.outcome import Outcome
 from rtif.trees import Draw, bootstrap_counts, try_settings

@@ -1,6 +1,8 @@
-"""Pieces of error messages, so that all of them point at data in the same way."""
+"""Checks of settings, and pieces of error messages, so that all read in the same way."""
 
 from collections.abc import Collection, Iterable
+from numbers import Integral
+from typing import Any
 
 import pandas as pd
 
@@ -16,6 +18,13 @@ def check_choice(value: object, name: str, choices: Collection[object]) -> None:
     """Refuse a setting that is not one of `choices`."""
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}; not {value!r}.")
+
+
+def check_count(value: Any, name: str, least: int = 1) -> int:
+    """Give a setting that must be a whole number."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
 
 
 def rows_where(is_bad: pd.Series) -> str:

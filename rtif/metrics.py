@@ -143,6 +143,7 @@ def _pairs_by_event(
     ties: Ties,
 ) -> tuple[Outcome, np.ndarray]:
     """Give the outcome in time order, and the three counts of pairs that each row leads."""
+    check_choice(ties, "ties", ("half", "paper"))
     given = {"predicted_time": predicted_time, "risk": risk}
     scores = {name: values for name, values in given.items() if values is not None}
     if len(scores) != 1:

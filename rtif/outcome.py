@@ -101,12 +101,12 @@ def check_time_and_event(
     words: Wording = _IN_PYTHON,
 ) -> Outcome:
     """Check an outcome that comes as separate columns."""
-    times = check_numbers(time, words.time)
-    events = _check_events(_as_column(event, words.event), words)
+    column = check_numbers(time, words.time)
+    times, events = column.to_numpy(), _check_events(_as_column(event, words.event), words)
     check_same_rows(time=time, event=event)
     if (times < 0).any():
         raise ValueError(
-            f"{words.time!r} is negative: {cells_where(times, times < 0)}. Time counts from the "
+            f"{words.time!r} is negative: {cells_where(column, column < 0)}. Time counts from the "
             "start of follow-up; leave out people whose event came before it."
         )
     if needs_event and not events.any():
@@ -115,18 +115,18 @@ def check_time_and_event(
             f"learn from. Check that {words.event!r} is 1 for an event and 0 for a censored time."
         )
     if upper is None:
-        return Outcome(times.to_numpy(), events)
+        return Outcome(times, events)
 
     # A known time needs no bound, so whatever stands there is not read.
-    bounds = times.to_numpy().copy()
+    bounds = times.copy()
     bounds[~events] = check_numbers(_as_column(upper, words.upper)[~events], words.upper)
-    if (too_low := times > bounds).any():
+    if (times > bounds).any():
         raise ValueError(
-            f"{words.upper!r} is below {words.time!r} in censored {rows_where(too_low)}. It is the "
-            f"latest time that may be imputed: make it at least {words.time!r}, or leave the "
-            "column out."
+            f"{words.upper!r} is below {words.time!r} in censored {rows_where(column > bounds)}. "
+            f"It is the latest time that may be imputed: make it at least {words.time!r}, or leave "
+            "the column out."
         )
-    return Outcome(times.to_numpy(), events, bounds)
+    return Outcome(times, events, bounds)
 
 
 def check_numbers(values: ArrayLike, name: str) -> pd.Series:
@@ -138,9 +138,10 @@ def check_numbers(values: ArrayLike, name: str) -> pd.Series:
             "use, say, (end - start).dt.days."
         )
     numbers = as_floats(column)
-    if (is_bad := ~np.isfinite(numbers)).any():
+    if not np.isfinite(numbers.to_numpy()).all():
+        cells = cells_where(column, ~np.isfinite(numbers))
         raise ValueError(
-            f"{name!r} must be a finite number, but is {cells_where(column, is_bad)}. "
+            f"{name!r} must be a finite number, but is {cells}. "
             "Correct these rows or leave them out."
         )
     return numbers
@@ -190,6 +191,8 @@ def _length(table: Any) -> int:
 
 def as_floats(column: pd.Series) -> pd.Series:
     """Read a column's values (never its category codes) as numbers; NaN for the rest."""
+    if column.dtype == np.float64:
+        return column
     if not is_numeric_dtype(column.dtype):
         column = pd.to_numeric(column.astype(object), errors="coerce")
     return pd.Series(column.to_numpy(dtype=float, na_value=np.nan), column.index, copy=False)
@@ -198,10 +201,12 @@ def as_floats(column: pd.Series) -> pd.Series:
 def _as_column(values: ArrayLike, name: str) -> pd.Series:
     if np.ndim(values) != 1:
         raise ValueError(f"{name!r} must be one value a row, but has shape {np.shape(values)}.")
-    return pd.Series(values)
+    return values if isinstance(values, pd.Series) else pd.Series(values)
 
 
 def _check_events(column: pd.Series, words: Wording) -> np.ndarray:
+    if column.dtype == np.bool_:
+        return column.to_numpy(copy=True)
     if column.isna().any():
         raise ValueError(
             f"{words.event!r} is missing in {rows_where(column.isna())}. Give 1 for an event and "
@@ -211,10 +216,11 @@ def _check_events(column: pd.Series, words: Wording) -> np.ndarray:
         flags = as_floats(column)
     else:
         flags = as_floats(column.astype(str).str.strip().str.lower().replace(_EVENT_WORDS))
-    if (is_bad := (flags != 0) & (flags != 1)).any():
-        found = sorted(column.astype(object).unique(), key=str)
+    is_event = flags.to_numpy() == 1
+    if (flags.to_numpy() != is_event).any():
+        found, is_bad = sorted(column.astype(object).unique(), key=str), flags != is_event
         raise ValueError(
             f"{words.event!r} must be 1 for an event and 0 for a censored time, but holds "
             f"{listing(found)} (see {rows_where(is_bad)}). {words.how_to_recode}"
         )
-    return flags.to_numpy() == 1
+    return is_event

@@ -10,11 +10,11 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from rtif.base import check_count, resolve_max_features
+from rtif.base import resolve_max_features
 from rtif.features import UnseenLevelWarning, as_table
 from rtif.folds import assign_folds
 from rtif.forests import TREE_SETTINGS, IPCWeightedForest, SurvivalForest
-from rtif.messages import check_choice
+from rtif.messages import check_choice, check_count
 from rtif.metrics import Ties, count_pairs
 from rtif.outcome import check_outcome, check_same_rows
 

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from lifelines import KaplanMeierFitter
 from numpy.testing import assert_allclose
+from scipy.stats import rankdata
 from sksurv import metrics
 from sksurv.util import Surv
 
 import rtif
+from rtif.calibration import calibration_table, risk_groups
 from rtif.curves import HazardCurves
 from rtif.outcome import check_time_and_event
 
@@ -90,3 +92,16 @@ def test_bad_predictions_are_refused(survival, times, message):
 def test_the_horizon_may_be_the_day_that_the_study_closed():
     score = rtif.brier_score([2, 5, 5, 5], [1, 1, 0, 0], [0.1, 0.2, 0.7, 0.6], 5)
     assert score == pytest.approx([(0.01 + 0.04 + 0.09 + 0.16) / 4])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_risk_groups_follow_the_number_of_lower_risks(seed):
+    rng = np.random.default_rng(seed)
+    risk, n_groups = rng.integers(12, size=rng.integers(1, 40)) / 12, rng.integers(1, 9)
+    n_below = rankdata(risk, "min") - 1
+    assert (risk_groups(risk, n_groups) == n_below * n_groups // len(risk) + 1).all()
+
+
+def test_no_groups_is_refused():
+    with pytest.raises(ValueError, match="n_groups must be a whole number"):
+        calibration_table([1, 2], [1, 0], [0.5, 0.6], 1, n_groups=0)

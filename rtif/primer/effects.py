@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.linear_model import Ridge
 from tqdm import tqdm
 
-from rtif.base import check_count, draw_seed
-from rtif.messages import check_choice
+from rtif.base import draw_seed
+from rtif.messages import check_choice, check_count
 from rtif.outcome import check_labels, check_same_rows
 from rtif.primer.contrasts import choose_scale, contrasts, resample
 from rtif.primer.inputs import (
@@ -75,10 +75,8 @@ def treatment_effects(
     """
     task, assignment, arms, learner = _prepare(X, treatment, outcome, model, progress)
     is_bart, seed = isinstance(learner, BartLearner), draw_seed(random_state)
-    scale, method = (
-        choose_scale(scale, task.target),
-        method or ("single" if is_bart else "doubly_robust"),
-    )
+    scale = choose_scale(scale, task.target)
+    method = method or ("single" if is_bart else "doubly_robust")
     check_choice(method, "method", ("doubly_robust", "separate", "single"))
     check_choice(among, "among", (None, *arms))
     check_count(n_bootstrap, "n_bootstrap", least=20)
@@ -177,9 +175,8 @@ def _doubly_robust(
 
     def means(counts: np.ndarray) -> np.ndarray:
         members = in_group * counts
-        return _average(predictions, members * is_asked) + (members @ errors.T) / (
-            members @ weights.T
-        )
+        correction = (members @ errors.T) / (members @ weights.T)
+        return _average(predictions, members * is_asked) + correction
 
     return means(np.ones(len(arm))), resample(means, len(arm), seed)
 

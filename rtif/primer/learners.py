@@ -23,9 +23,9 @@ _LARGE = 1000  # rows; above this, the primer scores XGBoost on one held-out hal
 class Fit(NamedTuple):
     """A fitted learner.
 
-    ``predict`` takes encoded columns, one row a *feature*.
-    It gives a mean, or the chance of class 1, or with
-    three classes or more one column a class. ``importance`` gives one value a feature in use.
+    ``predict`` takes encoded columns, one row a *feature*. It gives a mean, or the chance of
+    class 1, or with three classes or more one column a class. ``importance`` gives one value a
+    feature in use.
     """
 
     predict: Callable[[np.ndarray], np.ndarray]
@@ -171,14 +171,12 @@ class BoostingLearner(Learner):
             self.n_estimators,
         )
         gains = booster.get_score(importance_type="total_gain")
-        return Fit(
-            lambda new: (
-                centre
-                + scale
-                * booster.predict(boosting_matrix(task.features_of(new), kinds)).astype(float)
-            ),
-            lambda: np.array([gains.get(f"f{place}", 0.0) for place in range(len(kinds))]),
-        )
+
+        def predict(new: np.ndarray) -> np.ndarray:
+            matrix = boosting_matrix(task.features_of(new), kinds)
+            return centre + scale * booster.predict(matrix).astype(float)
+
+        return Fit(predict, lambda: np.array([gains.get(f"f{k}", 0.0) for k in range(len(kinds))]))
 
 
 @dataclass(frozen=True)
@@ -218,10 +216,8 @@ class BartLearner(Learner):
 
     def posterior(self, task: Task, seed: int) -> "Posterior":
         """Sample the model for a number, or for two classes."""
-        design, (values, n_classes) = (
-            Design.learn(task.columns, task.is_category, MAX_RANK),
-            task.target,
-        )
+        values, n_classes = task.target
+        design = Design.learn(task.columns, task.is_category, MAX_RANK)
         owners = np.append(design.numbers, design.flagged)
         if not np.isin(owners, task.features).any():
             raise ValueError("BART needs at least one feature that varies.")

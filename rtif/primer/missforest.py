@@ -10,9 +10,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from rtif.base import TableEstimator, check_count, count_threads, draw_seed, has_prediction
+from rtif.base import TableEstimator, count_threads, draw_seed, has_prediction
 from rtif.breiman import as_shares, engine_classes
 from rtif.features import as_table
+from rtif.messages import check_count
 from rtif.outcome import MAX_CLASSES
 from rtif.trees import Forest, bootstrap_from, grow_forest
 
@@ -150,11 +151,9 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         table, names = as_table(X).copy(), self.encoding_.names
         for place, name in enumerate(names if set(names) <= set(table.columns) else table.columns):
             # A level that was not seen in training is a gap to the forests, but not to the user.
-            is_blank = table[name].isna() | (
-                table[name].astype(object).map(str).str.strip() == ""
-                if table[name].dtype.kind == "O"
-                else False
-            )
+            is_blank = table[name].isna()
+            if table[name].dtype.kind == "O":
+                is_blank |= table[name].astype(object).map(str).str.strip() == ""
             if (rows := is_blank.to_numpy() & ~np.isnan(columns[place])).any():
                 table[name] = _put(table[name], rows, self._decode(place, columns[place, rows]))
         return table if isinstance(X, pd.DataFrame) else table.to_numpy()
@@ -222,20 +221,17 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         out_of_bag = out_of_bag[rows]
         scored = has_prediction(out_of_bag)
         misses = pd.Series(_decide(out_of_bag[scored], classes) - observed[scored])
-        error = (
-            np.sqrt((misses**2).mean() / observed.var())
-            if classes is None
-            else (misses != 0).mean()
-        )
+        if classes is None:
+            error = np.sqrt((misses**2).mean() / observed.var())
+        else:
+            error = (misses != 0).mean()
         return _Filler(column, forest, classes, error)
 
     def _decode(self, place: int, values: np.ndarray) -> np.ndarray:
         classes, originals = self.classes_[place], self.originals_[place]
-        return (
-            values
-            if classes is None or originals is None
-            else originals[classes.searchsorted(values)]
-        )
+        if classes is None or originals is None:
+            return values
+        return originals[classes.searchsorted(values)]
 
 
 def _decide(predictions: np.ndarray, classes: np.ndarray | None) -> np.ndarray:

@@ -103,10 +103,8 @@ def propensity_weights(
     (task, arms), learner = treatment_task(X, treatment), choose_learner(model, progress)
     if not 0 <= trim < 1 / len(arms):
         raise ValueError(f"trim must be at least 0 and below {1 / len(arms):.2f}, not {trim!r}.")
-    chances, arm = (
-        estimate_chances(task, learner, draw_seed(random_state)),
-        task.target.values.astype(int),
-    )
+    chances = estimate_chances(task, learner, draw_seed(random_state))
+    arm = task.target.values.astype(int)
     is_kept = chances.min(axis=1) >= trim
     if len(np.unique(arm[is_kept])) < len(arms):
         raise ValueError(f"trim={trim} leaves an arm with no one in it. Use a smaller value.")
@@ -127,11 +125,9 @@ def balance(X: Any, treatment: Any, weights: Any) -> pd.DataFrame:
     encoding, in_arm, rows = FeatureEncoding.learn(X), arm == np.unique(arm)[:, None], {}
     for name, column in zip(encoding.names, encoding.encode(X), strict=True):
         gaps = np.isnan(column)
-        parts = (
-            [1.0 * (column == level) for level in np.unique(column[~gaps])]
-            if name in encoding.levels
-            else [column]
-        )
+        parts = [column]
+        if name in encoding.levels:
+            parts = [1.0 * (column == level) for level in np.unique(column[~gaps])]
         found = [
             [_difference(x, in_arm, each) for each in (np.ones(len(w)), w)]
             for x in [*parts, 1.0 * gaps]

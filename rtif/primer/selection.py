@@ -9,7 +9,8 @@ import pandas as pd
 from sklearn.metrics import r2_score, roc_auc_score
 from tqdm import tqdm
 
-from rtif.base import check_count, draw_seed
+from rtif.base import draw_seed
+from rtif.messages import check_count
 from rtif.primer.inputs import Target, Task, response_task
 from rtif.primer.learners import BartLearner, Learner, choose_learner, deal_folds
 
@@ -101,9 +102,8 @@ def score_selection(
             chosen = np.array(sorted(map(task.names.index, selected)))
             fit = predictor.fit(replace(train, features=chosen), seed)
             predictions = fit.predict(task.columns)
-        score = (roc_auc_score if n_classes else r2_score)(
-            values[fold == k], predictions[fold == k]
-        )
+        metric = roc_auc_score if n_classes else r2_score
+        score = metric(values[fold == k], predictions[fold == k])
         rows.append({"score": score, "selected": selected})
     return pd.DataFrame(rows).rename_axis("fold")
 
@@ -116,10 +116,8 @@ def _select(
     task: Task, learner: Learner, seed: int, alpha: float, n_permutations: int, progress: bool
 ) -> Selection:
     if isinstance(learner, BartLearner):
-        evidence, path = (
-            _against_shuffles(task, learner, seed, alpha, n_permutations, progress),
-            None,
-        )
+        evidence = _against_shuffles(task, learner, seed, alpha, n_permutations, progress)
+        path = None
     else:
         evidence, path = _eliminate(task, learner, seed, progress)
     evidence = evidence.sort_values("importance", ascending=False, kind="stable")

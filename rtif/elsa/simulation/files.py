@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from rtif.base import check_count
 from rtif.elsa.reading import FORMATS, data_files, read_columns
 from rtif.elsa.simulation.histories import N_NURSE_VISITS, Population, invent_population
 from rtif.elsa.simulation.interviews import interview
 from rtif.elsa.simulation.measurements import measure
-from rtif.messages import check_choice
+from rtif.messages import check_choice, check_count
 from rtif.storage import SYNTHETIC_MARK, csv_text, refuse_to_overwrite, replacing, write_outputs
 
 _LABEL = "SYNTHETIC data in ELSA's layout. No real person is in it."
