@@ -12,7 +12,7 @@ from rtif.files.table import plain_name
 from rtif.messages import listing
 
 HEADER_WITHIN = 50  # rows
-BATCH = 400  # rows
+_BATCH = 400  # rows
 
 #: A row's number in the file, and its cells.
 Row = tuple[int, list[str]]
@@ -53,7 +53,7 @@ def gather(header: Row, body: Iterable[Row]) -> Cells:
     row_numbers: list[int] = []
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     n_bytes = 0
-    while batch := dict(islice(rows, BATCH)):
+    while batch := dict(islice(rows, _BATCH)):
         row_numbers += batch
         cells = pa.array(batch.values(), pa.list_(pa.string())).flatten()
         n_bytes += cells.buffers()[-1].size  # a workbook states repeated text only once

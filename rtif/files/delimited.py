@@ -2,33 +2,19 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-
 from rtif.files import limits
-from rtif.files.cells import (
-    BATCH,
-    HEADER_WITHIN,
-    Cells,
-    Row,
-    gather,
-    is_header,
-    named_width,
-    no_header_error,
-)
+from rtif.files.cells import HEADER_WITHIN, Row, gather, is_header, named_width, no_header_error
 from rtif.files.numbers import parse_cells
 from rtif.files.table import Table
 from rtif.messages import listing
 
 _SEPARATORS = ",;\t|"
-_CELLS_AT_ONCE = 50_000
 
 
 def read_delimited(
@@ -42,7 +28,8 @@ def read_delimited(
 
     skip, separator, header = _find_header(list(islice(lines_after(0), HEADER_WITHIN)), names)
     # Counting the lines is quick, and takes no memory.
-    width, filled = named_width(header), filter(_is_filled(separator), lines_after(skip + 1))
+    width = named_width(header)
+    filled = filter(re.compile(rf'[^\s"{separator}]').search, lines_after(skip + 1))
     limits.check_size(
         rows=sum(1 for _ in islice(filled, limits.most_rows(width) + 1)), columns=width
     )
@@ -53,9 +40,7 @@ def read_delimited(
     first_line = next(lines_after(skip + 1), "")
     if _has_row_names(header, [row for _, row in first_rows if row], separator, first_line):
         header = ["", *header]
-    # The quick way needs one line a row, and that includes the header.
-    cells = None if run_on else _split_regular(lines_after(skip + 1), separator, (skip + 1, header))
-    cells = cells or gather((skip + 1, header), chain(first_rows, rows))
+    cells = gather((skip + 1, header), chain(first_rows, rows))
     # Where commas separate the cells, no one writes a thousand as 1.000.
     table = parse_cells(cells, decimal, doubt_points=separator != ",")
     if in_body := [number for number in run_on if number > skip + 1]:
@@ -122,49 +107,6 @@ def _rows(lines: Iterable[str], separator: str, skip: int, run_on: list[int]) ->
             f"a quotation mark is out of place in line {number} ({error}). "
             'Inside a quoted cell, write it twice: "".'
         ) from None
-
-
-def _is_filled(separator: str) -> Callable[[str], object]:
-    """Give a test of whether a line holds more than empty cells."""
-    return re.compile(rf'[^\s"{separator}]').search
-
-
-def _split_regular(lines: Iterator[str], separator: str, header: Row) -> Cells | None:
-    """Split with Arrow, which is far quicker, if each line is one whole row. Otherwise give None.
-
-    Arrow overlooks a stray quotation mark and cannot name a line, so it is left to judge nothing.
-    """
-    if separator == " ":  # Arrow would read a run of spaces as empty cells
-        return None
-    width, is_filled = named_width(header[1]), _is_filled(separator)
-    cell, places = f'(?:[^"{separator}]*|(?:"[^"]*")+)', [str(n) for n in range(width)]
-    well_quoted = f"^{cell}(?:[{separator}]{cell})*\n?$"
-    row_numbers: list[int] = []
-    numbered, tables = enumerate(lines, header[0] + 1), []
-    while batch := dict(islice(numbered, max(BATCH, _CELLS_AT_ONCE // width))):
-        quoted = pa.array([line for line in batch.values() if '"' in line], pa.large_string())
-        if pc.match_substring_regex(quoted, well_quoted).false_count:
-            return None
-        if filled := {number: line for number, line in batch.items() if is_filled(line)}:
-            row_numbers += filled
-            text = "".join(filled.values()).encode()
-            try:
-                table = pyarrow.csv.read_csv(
-                    pa.py_buffer(text),
-                    pyarrow.csv.ReadOptions(
-                        column_names=places, block_size=len(text), use_threads=False
-                    ),
-                    pyarrow.csv.ParseOptions(delimiter=separator),
-                    pyarrow.csv.ConvertOptions(
-                        column_types=dict.fromkeys(places, pa.string()), check_utf8=False
-                    ),
-                )
-            except (pa.ArrowInvalid, OverflowError):
-                return None
-            tables.append(table)
-    return (
-        Cells(header[1][:width], row_numbers, pa.concat_tables(tables).columns) if tables else None
-    )
 
 
 def _has_row_names(

@@ -11,7 +11,6 @@ from numpy.testing import assert_array_equal
 
 from rtif.elsa.codebook import DEFAULT_CODEBOOK, Codebook, load_codebook
 from rtif.elsa.reading import read_columns
-from rtif.files import delimited
 from rtif.files.formats import read_table
 from tests.files.reading import CSV, TABLE, read
 
@@ -72,33 +71,6 @@ def test_any_bytes_give_a_result_or_a_message(tmp_path, name, text, is_sound):
         except ValueError as error:
             verdicts.add("refused" if type(error) is ValueError else repr(error))
     assert verdicts == {True, "refused"}
-
-
-def reading_of(path):
-    try:
-        table = read_table(path, ["time", "event"])
-    except ValueError as error:
-        return str(error)
-    return repr(table.values.to_dict()), table.notes
-
-
-@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "quoting": 2}])
-def test_the_quick_split_changes_nothing(tmp_path, monkeypatch, options):
-    rng, path = random.Random(0), tmp_path / "a.csv"
-    monkeypatch.setattr(delimited, "BATCH", 2)
-    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 1)
-    for _ in range(ROUNDS):
-        path.write_bytes(spoil(TABLE.to_csv(**options), rng))
-        with monkeypatch.context() as slow:
-            slow.setattr(delimited, "_split_regular", lambda *_: None)
-            expected = reading_of(path)
-        assert reading_of(path) == expected, path.read_bytes()
-
-
-def test_a_regular_file_is_split_the_quick_way(tmp_path, monkeypatch):
-    monkeypatch.delattr(delimited, "gather")
-    data = read(tmp_path / "a.csv", "Title\n" + CSV.replace("\n30", "\n,,,\n30") + "\n")
-    assert list(data.X.index) == [3, 5, 6, 7]
 
 
 def spell(number, decimal, thousands, gap):
