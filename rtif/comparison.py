@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -89,9 +90,12 @@ def compare_models(
     slow: bool,
     n_trees: int,
     protocol: Protocol,
-    **how: Any,
+    checkpoints: Path | None,
+    n_jobs: int | None,
+    progress: bool,
+    scheduler: str | None,
 ) -> Comparison:
-    """Do the work of :func:`rtif.compare`. `how` is passed on to `run_experiment`."""
+    """Do the work of :func:`rtif.compare`."""
     outcome, table = check_outcome(y), as_table(X)
     check_same_rows(X=X, y=y)
     y = outcome.to_frame(table.index)
@@ -106,7 +110,14 @@ def compare_models(
     if (~outcome.event).sum() >= max(0.1 * len(y), 3 * _FEWEST_EVENTS):
         models[_CENSORING] = Model(CoxModel(), of_censoring=True)
     folds = run_experiment(
-        {"cohort": (table, y)}, models, protocol, horizons={"cohort": horizon}, **how
+        {"cohort": (table, y)},
+        models,
+        protocol,
+        horizons={"cohort": horizon},
+        checkpoints=checkpoints,
+        n_jobs=n_jobs,
+        progress=progress,
+        scheduler=scheduler,
     )
     folds = folds.reindex(
         columns=folds.columns.union(["uno_c", "brier", "calibration"], sort=False)
@@ -157,12 +168,9 @@ def _models(
 
 def _refuse_leaks(X: pd.DataFrame, y: pd.DataFrame) -> None:
     """Refuse a column that restates the outcome, such as a cause of death."""
+    time_ranks = y["time"].rank()
     for name, column in X.items():
-        is_time = (
-            as_floats(column).rank().equals(y["time"].rank())
-            if column.dtype.kind in "iuf"
-            else False
-        )
+        is_time = column.dtype.kind in "iuf" and as_floats(column).rank().equals(time_ranks)
         # A few values, or else being blank or not, may sort the events from the rest.
         is_blank = column.isna() | (column == "")
         pattern = column if column.nunique() <= min(20, len(y) / 5) else is_blank

@@ -12,6 +12,7 @@ from rtif.outcome import Outcome
 
 _MAX_STEPS = 200
 _LONGEST_STEP = 5.0  # in anyone's log hazard ratio
+_NOT_CONVERGED = "The Cox model did not converge. Look for features with extreme values."
 
 
 class RiskSets:
@@ -91,8 +92,11 @@ def fit_cox(
             penalty = precision(information, gradient, shift)
         else:
             penalty = np.full(len(shift), precision)
-        root = cholesky(information + np.diag(penalty), lower=True)  # of the curvature
-        step, before = cho_solve((root, True), gradient - penalty * shift), objective(shift)
+        try:
+            root = cholesky(information + np.diag(penalty), lower=True)  # of the curvature
+            step, before = cho_solve((root, True), gradient - penalty * shift), objective(shift)
+        except ValueError:  # the curvature is singular, or has overflowed
+            raise ValueError(_NOT_CONVERGED) from None
         # Far from the optimum, a rare flag's step can be huge and still raise the objective.
         step /= max(np.abs(Z @ step).max() / _LONGEST_STEP, 1)
         while objective(shift + step) < before - 1e-9 and np.abs(step).max() > 1e-12:
@@ -101,7 +105,7 @@ def fit_cox(
         if np.abs(step).max(initial=0) < 1e-3:
             break
     else:
-        raise ValueError("The Cox model did not converge. Look for features with extreme values.")
+        raise ValueError(_NOT_CONVERGED)
 
     # One Newton step back from the full fit removes a person's own influence.
     whitened = (solve_triangular(root, Z[rows].T, lower=True) for rows in row_blocks(*Z.shape))

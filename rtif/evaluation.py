@@ -121,7 +121,14 @@ def nested_cv(
     if param_grid is None:
         param_grid = PAPER_GRID if isinstance(estimator, SurvivalForest) else {}
     plan = NestedPlan.make(
-        estimator, X, y, param_grid, outer_folds, inner_folds, ties, random_state
+        estimator,
+        X,
+        y,
+        param_grid,
+        outer_folds=outer_folds,
+        inner_folds=inner_folds,
+        ties=ties,
+        random_state=random_state,
     )
     tasks = {number: (plan, number) for number in range(outer_folds)}
     title = "Outer folds" if progress else None

@@ -157,9 +157,15 @@ class _Trial(NamedTuple):
         if model.of_censoring:
             outcome = check_outcome(y)
             y, horizon = y[["time"]].assign(event=~outcome.event), None
-        folds = protocol.outer_folds, protocol.inner_folds
         plan = NestedPlan.make(
-            model.estimator, X, y, model.grid, *folds, protocol.ties, protocol.seed
+            model.estimator,
+            X,
+            y,
+            model.grid,
+            outer_folds=protocol.outer_folds,
+            inner_folds=protocol.inner_folds,
+            ties=protocol.ties,
+            random_state=protocol.seed,
         )
         return cls(plan, horizon, model.importance)
 

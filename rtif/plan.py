@@ -51,10 +51,11 @@ class NestedPlan:
         X: Any,
         y: Any,
         param_grid: Grid,
-        outer_folds: int,
-        inner_folds: InnerFolds,
-        ties: Ties,
-        random_state: int,
+        *,
+        outer_folds: int = 10,
+        inner_folds: InnerFolds = 5,
+        ties: Ties = "half",
+        random_state: int = 0,
     ) -> "NestedPlan":
         """Check the arguments of `nested_cv`, and draw the outer folds."""
         outcome, table = check_outcome(y), as_table(X)

@@ -52,3 +52,11 @@ def test_the_restricted_mean_is_the_area_under_the_curve(veteran):
     areas = curves.survival(scores, np.arange(365)).sum(axis=1)  # times are whole days
     assert_allclose(curves.restricted_mean(scores), areas, rtol=2e-4)
     assert_allclose(curves.score_of(areas), scores, atol=1e-3)
+
+
+@pytest.mark.parametrize("spoiler", [0.0, np.nan])
+def test_a_singular_or_broken_fit_says_so(spoiler):
+    risk_sets = RiskSets(check_time_and_event([1, 2, 3, 4], [1, 1, 0, 1]))
+    Z = np.column_stack([[1.0, -1, 2, -2], np.full(4, spoiler)])
+    with pytest.raises(ValueError, match="did not converge"):
+        fit_cox(Z, risk_sets, 0.0)

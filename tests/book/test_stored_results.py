@@ -20,7 +20,7 @@ def stored(name, outcome):
 
 
 def first_fold(estimator, cohort, grid):
-    return NestedPlan.make(estimator, *cohort, grid, 10, 5, "half", 0).run_fold(0)
+    return NestedPlan.make(estimator, *cohort, grid).run_fold(0)
 
 
 def synthetic_stroke():

@@ -41,7 +41,7 @@ class OnScikitLearn(BaseEstimator):
 
 def _race(name: str, X: pd.DataFrame, y: pd.DataFrame, n_trees: int) -> Iterator[Comparison]:
     def plan(estimator: Any, inner_folds: InnerFolds = 5) -> NestedPlan:
-        return NestedPlan.make(estimator, X, y, PAPER_GRID, 10, inner_folds, "half", 0)
+        return NestedPlan.make(estimator, X, y, PAPER_GRID, inner_folds=inner_folds)
 
     def row(peer: str, their_seconds: float, their_c: float, goal: float) -> Comparison:
         [our_seconds] = best_times(lambda: ours.run_fold(0))  # again, beside this peer
