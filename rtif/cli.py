@@ -11,7 +11,6 @@ import rtif  # its parts load when they are first used, which keeps --help quick
 
 # A traceback's local variables would print participants' rows.
 app = typer.Typer(
-    help="Forests for heavily censored data.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -34,6 +33,21 @@ UndatedRule = Annotated[
         help="A diagnosis with no full date: an event mid-interval, or censored as in the paper."
     ),
 ]
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"rtif {rtif.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Forests for heavily censored data."""
 
 
 @app.command()

@@ -8,7 +8,7 @@ import time
 import pandas as pd
 import pytest
 
-from rtif import cli, elsa
+from rtif import __version__, cli, elsa
 
 # One disease and a few trees, through the real command.
 SMALL_STUDY = """
@@ -112,3 +112,8 @@ def test_a_study_resumes_after_ctrl_c_and_a_kill_with_the_same_result(tmp_path):
 def test_a_quick_synthetic_study_does_not_replace_a_better_one(rtif, tmp_path, earlier):
     (tmp_path / "rtif-study.json").write_text(f'{{"format": 1, "files": [], "data": {earlier}}}')
     assert "Use another folder" in rtif("study", "--quick", "--out", tmp_path)[0]
+
+
+def test_it_gives_its_version():
+    printed = subprocess.check_output([sys.executable, "-m", "rtif.cli", "--version"], text=True)
+    assert printed == f"rtif {__version__}\n"
