@@ -52,10 +52,11 @@ def starting() -> Iterator[Comparison]:
 
 def biobank() -> Iterator[Comparison]:
     """Fit the conditional forest at its defaults, and so with one thread for the trees."""
-    found, data = run_fresh("biobank"), "500,000 × 50, continuous"
-    yield Comparison("Fit conditional forest", data, LIMIT, "s", found["fit"], 300)
-    yield Comparison("Memory of that process", data, LIMIT, "MB", found["megabytes"], 4000)
-    yield Comparison("Longest wait for Ctrl-C", data, LIMIT, "s", found["pause"], 2)
+    for events in (0.06, 0.6):  # more events mean smaller leaves, and so larger trees
+        found, data = run_fresh(f"biobank={events}"), str(Shape(500_000, 50, "continuous", events))
+        yield Comparison("Fit conditional forest", data, LIMIT, "s", found["fit"], 300)
+        yield Comparison("Memory of that process", data, LIMIT, "MB", found["megabytes"], 4000)
+        yield Comparison("Longest wait for Ctrl-C", data, LIMIT, "s", found["pause"], 2)
 
 
 def harmonizing() -> Iterator[Comparison]:

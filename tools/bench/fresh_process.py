@@ -51,16 +51,17 @@ def _first_fit(library: str) -> dict[str, float]:
     return {"import": importing, "fit": seconds(lambda: forest.fit(X, target))}
 
 
-def _biobank() -> dict[str, float]:
+def _biobank(events: float) -> dict[str, float]:
     from rtif import ConditionalImputationForest
     from tools.bench.workloads import Shape
 
-    X, y, _ = Shape(500_000, 50, "continuous").simulate()
+    X, y, _ = Shape(500_000, 50, "continuous", events).simulate()
     start = time.perf_counter()
     pause = longest_pause(lambda: ConditionalImputationForest().fit(X, y))
     return {"fit": time.perf_counter() - start, "pause": pause}
 
 
 if __name__ == "__main__":
-    figures = _biobank() if sys.argv[1] == "biobank" else _first_fit(sys.argv[1])
+    job, _, events = sys.argv[1].partition("=")
+    figures = _biobank(float(events)) if job == "biobank" else _first_fit(job)
     print(json.dumps(figures | {"megabytes": peak_megabytes()}))
