@@ -34,7 +34,7 @@ from rtif.trees.sampling import (
     scramble,
     take_sample,
 )
-from rtif.trees.screening import MANY_LEVELS, levels_differ, merge_levels
+from rtif.trees.screening import is_screened, screen
 from rtif.trees.sharing import who_agrees
 from rtif.trees.splitting import NO_GAIN, Split, improve_split, partition, threshold
 
@@ -177,10 +177,10 @@ def _search(
     level_set: np.ndarray,
 ) -> Split:
     """Draw a node's features, and give the best split that they offer."""
-    # As in scikit-learn, go on drawing while every feature is constant.
+    # As in scikit-learn, go on drawing while no feature has a cut to offer.
     first = 0
-    while first < len(deck) and _is_constant(
-        columns.ranks[draw_feature(deck, first, seed)], sample, group
+    while first < len(deck) and _has_no_cut(
+        draw_feature(deck, first, seed), columns, sample, group, histogram, classes
     ):
         first += 1
     n_drawn = min(max(max_features, first + 1), len(deck))
@@ -193,10 +193,8 @@ def _search(
         n_bins = fill(histogram, n_slots, columns, feature, sample, group)
         if len(classes.labels):
             fill_classes(classes, histogram, n_slots, n_bins, columns, feature, sample, group)
-        elif columns.is_category[feature] and columns.n_ranks[feature] > MANY_LEVELS + 1:
-            levels = histogram.bins[begin : begin + n_bins]
-            if not levels_differ(levels, sample, group):
-                n_bins = merge_levels(levels, group)
+        elif is_screened(columns, feature):
+            n_bins = screen(histogram.bins[begin : begin + n_bins], sample, group)
         if columns.is_category[feature]:
             n_bins = order_by_mean(histogram, begin, n_bins)
         accumulate_classes(classes, histogram, begin, n_bins, columns.is_category[feature])
@@ -233,8 +231,21 @@ def _is_pure(sample: Sample, group: Group) -> bool:
 
 
 @inlined
-def _is_constant(ranks: np.ndarray, sample: Sample, group: Group) -> bool:
-    i = group.start + ONE
+def _has_no_cut(
+    feature: int,
+    columns: RankedColumns,
+    sample: Sample,
+    group: Group,
+    histogram: Histogram,
+    classes: ClassCounts,
+) -> bool:
+    """Say whether a feature is constant in a node, or fails its screen there."""
+    if is_screened(columns, feature) and not len(classes.labels):
+        n_bins = fill(histogram, ZERO, columns, feature, sample, group)
+        histogram.begins[1] = screen(histogram.bins[:n_bins], sample, group)
+        clear(histogram, ONE)
+        return histogram.begins[1] == ONE
+    ranks, i = columns.ranks[feature], group.start + ONE
     while i < group.end and ranks[sample.rows[i]] == ranks[sample.rows[group.start]]:
         i += ONE
     return i == group.end

@@ -8,11 +8,30 @@ a category must first pass an analysis of variance. Trees for three classes or m
 import math
 
 import numpy as np
+from numba import uint64
 
 from rtif.trees.compiling import ONE, inlined
+from rtif.trees.ranks import RankedColumns
 from rtif.trees.sampling import Group, Sample, draws_in, rows_in
 
 MANY_LEVELS = 32  # a category with more is screened
+
+
+@inlined
+def is_screened(columns: RankedColumns, feature: int) -> bool:
+    """Say whether a feature is a category with many levels."""
+    return columns.is_category[feature] and columns.n_ranks[feature] > MANY_LEVELS + 1
+
+
+@inlined
+def screen(bins: np.ndarray, sample: Sample, group: Group) -> int:
+    """Merge a category's bins into one, which has no cut, if it fails. Say how many are left."""
+    if levels_differ(bins, sample, group):
+        return uint64(len(bins))
+    for place in range(len(bins)):
+        bins[place].sum = bins[place].tally = 0
+    bins[0].sum, bins[0].tally = group.sum, group.tally
+    return ONE
 
 
 @inlined
@@ -33,12 +52,3 @@ def levels_differ(bins: np.ndarray, sample: Sample, group: Group) -> bool:
         freedom += draws > 0
     variance = 2 * freedom * (1 - freedom / rows_in(group.tally))  # given the total
     return between > unit * (freedom + math.sqrt(variance))
-
-
-@inlined
-def merge_levels(bins: np.ndarray, group: Group) -> int:
-    """Put a node's rows in one bin, which has no cut, and give the number of bins."""
-    for place in range(len(bins)):
-        bins[place].sum = bins[place].tally = 0
-    bins[0].sum, bins[0].tally = group.sum, group.tally
-    return ONE

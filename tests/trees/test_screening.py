@@ -71,6 +71,12 @@ def test_a_useless_category_costs_little_and_a_useful_one_helps(effect, most):
     assert error(X, y) < most * error(X.drop(columns="clinic"), y)
 
 
+def test_a_node_that_draws_only_useless_categories_draws_again():
+    X, y = clinics(0, n=500)
+    forest = RegressionForest(40, max_features=1, random_state=0).fit(X[["a", "clinic"]], y)
+    assert LEAF not in [forest.forest_.tree(k).nodes[0]["rule"] for k in range(40)]
+
+
 def test_tuning_is_still_exact():
     X, y = clinics(0.5, n=800)
     y = pd.DataFrame({"time": np.exp(y), "event": X["b"] > -1})
