@@ -1,6 +1,8 @@
 """A small, fast Cox model with normal priors on its coefficients."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -48,16 +50,14 @@ class RiskSets:
         ratio = np.exp(score)
         expected = ratio * self.cumulative_hazard(score)[self.reached]
         totals, scale = self.total(Z, ratio), np.sqrt(self.n_events) / self.total(ratio)
-        information = _weighted_squares(Z, np.sqrt(expected)) - _weighted_squares(totals, scale)
+        information = _weighted_squares(Z, np.sqrt(expected))
+        information -= _weighted_squares(totals, scale)
         return Z.T @ (self.event - expected), information, expected
 
 
 def _weighted_squares(matrix: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    total = np.zeros((matrix.shape[1],) * 2)
-    for rows in row_blocks(*matrix.shape):
-        scaled = matrix[rows] * scale[rows, None]
-        total += scaled.T @ scaled
-    return total
+    blocks = (matrix[rows] * scale[rows, None] for rows in row_blocks(*matrix.shape))
+    return reduce(iadd, (block.T @ block for block in blocks))
 
 
 class CoxFit(NamedTuple):
@@ -92,8 +92,9 @@ def fit_cox(
             penalty = precision(information, gradient, shift)
         else:
             penalty = np.full(len(shift), precision)
-        try:
-            root = cholesky(information + np.diag(penalty), lower=True)  # of the curvature
+        information[np.diag_indices_from(information)] += penalty
+        try:  # the transpose is the same matrix, in the order that LAPACK need not copy
+            root = cholesky(information.T, lower=True, overwrite_a=True)
             step, before = cho_solve((root, True), gradient - penalty * shift), objective(shift)
         except ValueError:  # the curvature is singular, or has overflowed
             raise ValueError(_NOT_CONVERGED) from None
