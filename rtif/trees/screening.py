@@ -15,6 +15,8 @@ from rtif.trees.ranks import RankedColumns
 from rtif.trees.sampling import Group, Sample, draws_in, rows_in
 
 MANY_LEVELS = 32  # a category with more is screened
+# Small nodes can tie exactly. Rounding must not decide, since it depends on the rows' order.
+_CLEAR_OF_A_TIE = 1 + 1e-9
 
 
 @inlined
@@ -51,4 +53,4 @@ def levels_differ(bins: np.ndarray, sample: Sample, group: Group) -> bool:
         between += (bins[place].sum - mean * draws) ** 2 / max(draws, 1)
         freedom += draws > 0
     variance = 2 * freedom * (1 - freedom / rows_in(group.tally))  # given the total
-    return between > unit * (freedom + math.sqrt(variance))
+    return freedom > 0 and between > _CLEAR_OF_A_TIE * unit * (freedom + math.sqrt(variance))

@@ -35,6 +35,13 @@ def test_the_screen_is_an_analysis_of_variance():
     assert 0.2 < np.mean(verdicts) < 0.8
 
 
+def test_rounding_does_not_decide_a_tie():
+    rng = np.random.default_rng(0)
+    for _ in range(100):  # two people in two levels are always just at the limit
+        assert not passes(np.arange(2), rng.normal(size=2), np.ones(2, np.int64))
+        assert not passes(np.zeros(7, int), rng.normal(size=7), np.ones(7, np.int64))
+
+
 def test_bootstrap_copies_do_not_pass_for_evidence():
     rng = np.random.default_rng(0)
     found = [
