@@ -22,7 +22,8 @@ from tools.bench.workloads import SURVEY, Shape
 
 _RTIF = [sys.executable, "-m", "rtif.cli"]
 _COMMAND = """
-import atexit
+import atexit, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 from rtif.cli import main
 from tools.bench.fresh_process import peak_megabytes
 atexit.register(lambda: print(peak_megabytes()))
@@ -101,11 +102,10 @@ def whole_commands() -> Iterator[Comparison]:
 def _time_to_stop(*arguments: str) -> float:
     """Signal the command and its workers in mid-run, as a terminal does, and time its exit."""
     with subprocess.Popen(
-        [*_RTIF, *arguments],
+        [sys.executable, "-c", _COMMAND, *arguments],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),  # if we ignore it
     ) as process:
         time.sleep(12)
         os.killpg(process.pid, signal.SIGINT)
