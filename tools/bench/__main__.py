@@ -56,8 +56,9 @@ GROUPS = {
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(GROUPS):
         sys.exit(f"No group is called {', '.join(unknown)}. Choose from {', '.join(GROUPS)}.")
-    X, y, _ = SURVEY.simulate()
-    rtif.ConditionalImputationForest(1).fit(X, y).score(X, y)  # load the compiled code
+    X, y, target = SURVEY.simulate()  # to compile every kernel before any is timed
+    rtif.ConditionalImputationForest(1).fit(X, y).score(X, y)
+    rtif.RegressionForest(50, oob_score=True, random_state=0).fit(X, target)
     for group in sys.argv[1:] or GROUPS:
         with threadpool_limits(1):
             keep(group, list(GROUPS[group]()))
