@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from llvmlite import ir
 from numba import boolean, njit, uint64, void
 from numba.core import event
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,8 +55,9 @@ def inlined(function: Function) -> Function:
 
     Such a step cannot allocate. In return it keeps no reference counts on its
     arrays, which would otherwise take a third of the time to grow a tree.
+    Only compiled code can call its compiled form, which saves time in compiling.
     """
-    return njit(forceinline=True, _nrt=False, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
 
 
 @intrinsic
