@@ -1,7 +1,7 @@
 """How well predictions put people in order."""
 
 import warnings
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,11 @@ from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and
 from rtif.trees.compiling import compiled, inlined
 
 Ties = Literal["half", "paper"]
+
+
+def check_ties(ties: Ties) -> None:
+    """Refuse an unknown rule for ties."""
+    check_choice(ties, "ties", get_args(Ties))
 
 
 class NoUsablePairsWarning(UserWarning):
@@ -32,7 +37,7 @@ class PairCounts(NamedTuple):
 
     def c_index(self, ties: Ties = "half") -> float:
         """Give equation 3 of the RTIF paper, or NaN if no pair is usable."""
-        check_choice(ties, "ties", ("half", "paper"))
+        check_ties(ties)
         credit = self.concordant + (self.tied / 2 if ties == "half" else 0)
         return credit / self.usable if self.usable else np.nan
 
@@ -143,7 +148,7 @@ def _pairs_by_event(
     ties: Ties,
 ) -> tuple[Outcome, np.ndarray]:
     """Give the outcome in time order, and the three counts of pairs that each row leads."""
-    check_choice(ties, "ties", ("half", "paper"))
+    check_ties(ties)
     given = {"predicted_time": predicted_time, "risk": risk}
     scores = {name: values for name, values in given.items() if values is not None}
     if len(scores) != 1:

@@ -14,8 +14,8 @@ from rtif.base import resolve_max_features
 from rtif.features import UnseenLevelWarning, as_table
 from rtif.folds import assign_folds
 from rtif.forests import TREE_SETTINGS, IPCWeightedForest, SurvivalForest
-from rtif.messages import check_choice, check_count
-from rtif.metrics import Ties, count_pairs
+from rtif.messages import check_count
+from rtif.metrics import Ties, check_ties, count_pairs
 from rtif.outcome import check_outcome, check_same_rows
 
 Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
@@ -67,7 +67,7 @@ class NestedPlan:
         elif len(candidates) > 1:
             _check_out_of_bag(estimator, candidates)
         check_count(random_state, "random_state", least=0)
-        check_choice(ties, "ties", ("half", "paper"))
+        check_ties(ties)
 
         unseeded = {
             name: random_state
