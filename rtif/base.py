@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from rtif.features import FeatureEncoding, refuse_outcome_in_features
+from rtif.features import FeatureEncoding
+from rtif.leaks import refuse_leaks, refuse_outcome_in_features
 from rtif.messages import check_count
 from rtif.metrics import concordance_index
 from rtif.outcome import Outcome, check_outcome, check_same_rows
@@ -49,10 +50,11 @@ class SurvivalEstimator(TableEstimator):
         raise NotImplementedError
 
     def score(self, X: Any, y: Any) -> float:
-        """Give Harrell's C."""
+        """Give Harrell's C. A column that gives the outcome away is refused."""
         outcome = check_outcome(y, needs_event=False)
         check_same_rows(X=X, y=y)
-        return concordance_index(outcome.time, outcome.event, predicted_time=self.predict(X))
+        refuse_leaks(X, outcome, will_split=False)
+        return harrells_c(self, X, y)
 
     def _begin_fit(self, X: Any, y: Any) -> Outcome:
         outcome = check_outcome(y)
@@ -157,9 +159,10 @@ class BaseForest(TableEstimator):
         )
         return out_of_bag
 
-    def _fit_plainly(self, X: Any, draw: Draw, n_classes: int = 0) -> np.ndarray | None:
-        """Grow on `X` as it is. With `oob_score`, say which rows have such a prediction."""
-        columns = self._learn_columns(X)
+    def _fit_plainly(
+        self, columns: np.ndarray, draw: Draw, n_classes: int = 0
+    ) -> np.ndarray | None:
+        """Grow on the columns as they are. With `oob_score`, say which rows have a prediction."""
         is_category = self.encoding_.is_category
         out_of_bag = self._grow(
             columns, is_category, draw, self.min_samples_leaf, self.oob_score, n_classes
@@ -175,6 +178,12 @@ class BaseForest(TableEstimator):
                 stacklevel=3,
             )
         return is_scored
+
+
+def harrells_c(model: Any, X: Any, y: Any) -> float:
+    """Score a model's predicted times."""
+    outcome = check_outcome(y, needs_event=False)
+    return concordance_index(outcome.time, outcome.event, predicted_time=model.predict(X))
 
 
 def has_prediction(out_of_bag: np.ndarray) -> np.ndarray:

@@ -1,12 +1,9 @@
-"""Other libraries' models, behind the same interface, so that all are judged alike."""
+"""The models that a forest has to beat, behind one interface, so that all are judged alike."""
 
-import threading
-import warnings
 from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.integrate import trapezoid
 from scipy.stats import rankdata
@@ -15,22 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 from rtif.base import SurvivalEstimator, draw_seed
 from rtif.boosting import boost, boosting_matrix
 from rtif.cox import RiskSets, fit_cox
-from rtif.curves import CurveEstimator, HazardCurves, check_times, choose_horizon
+from rtif.curves import CurveEstimator, HazardCurves, check_followed, choose_horizon
 from rtif.design import Design
 from rtif.extras import import_extra
-from rtif.folds import assign_folds
+from rtif.folds import assign_folds, find_copies
 from rtif.messages import listing
-from rtif.outcome import Outcome
-
-# lifelines reports failure only by a warning, and threads share one list of warnings.
-_WARNINGS_LOCK = threading.Lock()
 
 
 class CoxModel(CurveEstimator):
-    """Cox's proportional hazards model, fitted by lifelines. Every effect is a straight line.
+    """Cox's proportional hazards model, with Efron's rule for ties. Every effect is a line.
 
     Gaps take the median and get a flag, and a category's commonest level is the baseline for
-    its next 29. A fit that does not converge is an error, and is never scored.
+    the others. Past the 30 commonest, levels too rare to expect three events share one flag.
+    A fit that does not converge is an error, and is never scored.
 
     Parameters
     ----------
@@ -52,10 +46,11 @@ class CoxModel(CurveEstimator):
             raise ValueError(f"ridge must be above 0, not {self.ridge!r}.")
         self.horizon_ = choose_horizon(self.horizon, outcome)
         columns = self._select(self._learn_columns(X))
-        self.design_ = Design.learn(columns, self._select(self.encoding_.is_category))
-        Z = self.design_.matrix(columns)
-        self.coefficients_ = _lifelines_cox(Z, outcome, self.ridge) if Z.size else np.zeros(0)
-        self.curves_ = HazardCurves.fit(outcome, Z @ self.coefficients_, self.horizon_)
+        is_category = self._select(self.encoding_.is_category)
+        self.design_ = Design.learn(columns, is_category, event_share=outcome.event.mean())
+        fit = fit_cox(self.design_.matrix(columns), RiskSets(outcome), self.ridge)
+        self.coefficients_ = fit.coefficients
+        self.curves_ = HazardCurves.fit(outcome, fit.score, self.horizon_)
         return self
 
     def _select(self, by_feature: np.ndarray) -> np.ndarray:
@@ -80,24 +75,6 @@ class SingleVariableModel(CoxModel):
         if self.column not in names:
             raise ValueError(f"X has no column {self.column!r}. Choose from {listing(names)}.")
         return by_feature[[names.index(self.column)]]
-
-
-def _lifelines_cox(Z: np.ndarray, outcome: Outcome, ridge: float) -> np.ndarray:
-    from lifelines import CoxPHFitter
-    from lifelines.exceptions import ConvergenceWarning
-
-    # From zero, lifelines can overshoot and diverge. From here, it only has to move
-    # from Breslow's handling of ties to Efron's.
-    start = fit_cox(Z, RiskSets(outcome), ridge).coefficients
-    table = pd.DataFrame(Z).add_prefix("z").assign(time=outcome.time, event=outcome.event)
-    with _WARNINGS_LOCK, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")  # its hints about rare flags do not apply under a ridge
-        fitter = CoxPHFitter(penalizer=ridge / len(Z)).fit(
-            table, "time", "event", initial_point=start
-        )
-    if any(w.category is ConvergenceWarning and "Newton-Raphson" in str(w.message) for w in caught):
-        raise ValueError("lifelines' Cox model did not converge. Use a larger ridge.")
-    return fitter.params_.to_numpy()
 
 
 class BoostedCox(CurveEstimator):
@@ -133,7 +110,8 @@ class BoostedCox(CurveEstimator):
         label = np.where(outcome.event, rank, -rank - 0.5)
         settings = {"objective": "survival:cox", "base_score": 1, "seed": seed}
         settings |= {"max_depth": self.max_depth, "eta": self.learning_rate}
-        is_held = assign_folds(outcome.event, 4, seed) == 0
+        copies = find_copies(columns, outcome.time, outcome.event)
+        is_held = assign_folds(outcome.event, 4, seed, groups=copies) == 0
         if outcome.event[is_held].sum() in (0, outcome.event.sum()):
             raise ValueError("XGBoost needs at least four events, to choose its number of rounds.")
         kinds = self.encoding_.is_category
@@ -180,7 +158,9 @@ class LogRankForest(SurvivalEstimator):
         outcome = self._begin_fit(X, y)
         self.horizon_, self.last_time_ = choose_horizon(self.horizon, outcome), outcome.time.max()
         columns = self._learn_columns(X)
-        self.design_ = Design.learn(columns, self.encoding_.is_category)
+        self.design_ = Design.learn(
+            columns, self.encoding_.is_category, event_share=outcome.event.mean()
+        )
 
         time, event = outcome.time, outcome.event
         grid = np.unique(np.quantile(time[event], np.linspace(0.02, 1, 50), method="higher"))
@@ -208,7 +188,7 @@ class LogRankForest(SurvivalEstimator):
     def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
         """Give one row a person and one column a time, joining the steps by straight lines."""
         check_is_fitted(self, "times_")
-        times = check_times(times, self.last_time_)
+        times = check_followed(times, np.append(self.times_, self.last_time_))
         matrix = self._matrix(self.encoding_.encode(X))
         curves = self.forest_.predict_survival_function(matrix, return_array=True)
         return np.array([np.interp(times, [0, *self.times_], [1, *curve]) for curve in curves])

@@ -9,20 +9,24 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import column_or_1d
 
 from rtif.base import BaseForest, count_threads
+from rtif.folds import drawn_together, find_copies
 from rtif.outcome import check_labels, check_numbers, check_same_rows
-from rtif.trees import bootstrap_counts, out_of_bag_importance
+from rtif.trees import Draw, bootstrap_counts, out_of_bag_importance
 
 
 class _BootstrapForest(BaseForest):
     def _fit_targets(self, X: Any, targets: np.ndarray, n_classes: int = 0) -> np.ndarray | None:
-        def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        def draw_rows(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
             return bootstrap_counts(len(targets), rng), targets
 
-        scored = self._fit_plainly(X, draw, n_classes)
+        columns, everyone = self._learn_columns(X), np.ones(len(targets), bool)
+        draw: Draw = draw_rows
+        if self.oob_score:
+            draw = drawn_together(draw, find_copies(columns, targets, everyone))
+        scored = self._fit_plainly(columns, draw, n_classes)
         if scored is not None:
-            everyone, n_threads = np.ones(len(targets), bool), count_threads(self.n_jobs)
             rise = out_of_bag_importance(
-                self.forest_, self._tree_columns(X), draw, self.seed_, everyone, n_threads
+                self.forest_, columns, draw, self.seed_, everyone, count_threads(self.n_jobs)
             )
             self.oob_importance_ = pd.Series(rise, self.encoding_.names)
         return scored

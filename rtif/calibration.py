@@ -1,13 +1,15 @@
 """Whether predicted risks are the right size, and not only in the right order."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.integrate import trapezoid
 
-from rtif.censoring import StepCurve, censoring_survival, inverse_chance, kaplan_meier
-from rtif.messages import check_count
-from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and_event
+from rtif.censoring import StepCurve, inverse_chance, kaplan_meier, scoring_curve
+from rtif.messages import check_count, listing
+from rtif.outcome import Outcome, check_same_rows, check_time_and_event, check_times
 
 
 def brier_score(
@@ -26,6 +28,8 @@ def brier_score(
             + \frac{(1 - \hat S_i(t))^2 \; 1(T_i > t)}{G(t)} \right]
 
     People censored before :math:`t` drop out of the sum, and the weights stand in for them.
+    So G must describe the people who are scored, and not those on whom the model was trained.
+    Beyond their longest follow-up the score is NaN, with a warning.
 
     Parameters
     ----------
@@ -36,9 +40,24 @@ def brier_score(
     censoring : StepCurve, optional
         As in :func:`uno_concordance`.
     """
-    at = check_numbers(np.atleast_1d(times), "times").to_numpy()
-    outcome, predicted = _check_chances(time, event, survival, len(at))
-    G = censoring or censoring_survival(time, event, events_first=True)
+    outcome, predicted = _check_chances(time, event, survival, np.size(times))
+    at, last = check_times(times, outcome.time), outcome.time.max()
+    is_known = (at <= last) | outcome.event[outcome.time == last].all()
+    if not is_known.all():
+        warnings.warn(
+            f"None of these people was followed beyond {last:g}, so there is no Brier score at "
+            f"{listing(at[~is_known])}. It is NaN.",
+            stacklevel=2,
+        )
+    scores, G = np.full(len(at), np.nan), scoring_curve(outcome, censoring)
+    scores[is_known] = mean_squared_errors(outcome, predicted[:, is_known], at[is_known], G)
+    return scores
+
+
+def mean_squared_errors(
+    outcome: Outcome, survival: np.ndarray, at: np.ndarray, G: StepCurve
+) -> np.ndarray:
+    """Do the sum in :func:`brier_score`. The rows may be any part of the cohort that gave G."""
     has_had_it = outcome.event[:, None] & (outcome.time[:, None] <= at)
     # When a study closes at t, G(t) is 0. Those who were censored then are known to be free.
     closes = G(at) == 0
@@ -48,9 +67,9 @@ def brier_score(
     case_weight = np.zeros(len(outcome))
     is_case = has_had_it.any(axis=1)
     case_weight[is_case] = inverse_chance(G.just_before(outcome.time[is_case]))
-    errors = has_had_it * predicted**2 * case_weight[:, None]
+    errors = has_had_it * survival**2 * case_weight[:, None]
     errors += (
-        is_free * (1 - predicted) ** 2 * inverse_chance(np.where(closes, G.just_before(at), G(at)))
+        is_free * (1 - survival) ** 2 * inverse_chance(np.where(closes, G.just_before(at), G(at)))
     )
     return errors.mean(axis=0)
 
@@ -86,6 +105,7 @@ def calibration_table(
         censored before the horizon. Equal predictions stay in one group.
     """
     outcome, predicted = _check_chances(time, event, survival, 1)
+    horizon = check_times(horizon, outcome.time, "horizon").item()
     risk, rows = 1 - predicted[:, 0], {}
     groups = risk_groups(risk, check_count(n_groups, "n_groups"))
     for number in np.flatnonzero(np.bincount(groups)):

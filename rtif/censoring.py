@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rtif.messages import check_choice
-from rtif.outcome import check_numbers, check_time_and_event
+from rtif.outcome import Outcome, check_numbers, check_time_and_event
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,32 @@ def ipc_weights(
     weights = np.zeros(len(outcome))
     weights[outcome.event] = 1 / G(outcome.time[outcome.event])
     return weights
+
+
+def scoring_curve(outcome: Outcome, given: StepCurve | None) -> StepCurve:
+    """Give the G by which these people are scored: their own, or one that is shown to suit them.
+
+    Weights from a cohort that was followed for longer stand in for too few of those who left.
+    """
+    own = kaplan_meier(outcome.time, ~outcome.event, others_first=True)
+    if given is None:
+        return own
+    # Set those who have left by each time beside those who would have left under the given G.
+    times = np.union1d(own.times, given.times)
+    times = times[(times < outcome.time.max()) & (given.just_before(times) > 0)]
+    left = np.sort(outcome.time[~outcome.event]).searchsorted(times, "right")
+    followed = len(outcome) - np.sort(outcome.time).searchsorted(times, "right")
+    at_risk = followed + np.diff(left, prepend=0)
+    expected = np.cumsum(at_risk * (1 - given(times) / given.just_before(times)))
+    is_unlike = np.abs(left - expected) > 5 * np.sqrt(np.maximum(left, expected)) + 5
+    if is_unlike.any():
+        t = times[is_unlike][np.abs(own(times) - given(times))[is_unlike].argmax()]
+        raise ValueError(
+            f"The curve given as censoring= does not suit these people: by time {t:g} it has "
+            f"{1 - given(t):.0%} censored, and they have {1 - own(t):.0%}. Leave it out, and G is "
+            "estimated from those who are scored."
+        )
+    return given
 
 
 def inverse_chance(chances: np.ndarray) -> np.ndarray:

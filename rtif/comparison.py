@@ -1,6 +1,6 @@
 """Compare every model on one cohort, on the same folds."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ import pandas as pd
 
 from rtif.assessment import pooled_calibration, usual_horizon
 from rtif.baselines import CoxModel
-from rtif.curves import choose_horizon
 from rtif.experiment import Model, Protocol, run_experiment, untuned_models
 from rtif.extras import import_extra
 from rtif.features import FeatureEncoding, as_table
-from rtif.outcome import as_floats, check_outcome, check_same_rows
+from rtif.messages import listing
+from rtif.metrics import count_pairs
+from rtif.outcome import check_outcome, check_same_rows
 from rtif.tables import fold_interval, paired_differences, summarize_folds
 
 OURS = "Conditional forest"
@@ -22,6 +23,10 @@ _CENSORING = "Who is censored"
 _NEEDS = {"XGBoost": "xgboost", "Survival forest": "sksurv.ensemble"}
 _AGE_NAMES = ("age", "confage")
 _FEWEST_EVENTS = 10
+_NO_PAIR = (
+    "There is no usable pair: no one has the event while another in their fold is still followed. "
+    "So no model can be scored. Check the time and the event."
+)
 #: Above this C for who is censored, the warning about RTIF is given.
 CENSORING_C_LIMIT = 0.55
 
@@ -87,6 +92,7 @@ def compare_models(
     *,
     horizon: float | None,
     baseline: Hashable | None,
+    trusted: Collection[Hashable],
     slow: bool,
     n_trees: int,
     protocol: Protocol,
@@ -103,27 +109,33 @@ def compare_models(
         raise ValueError(
             f"{n_events} events are too few to compare models; it takes {_FEWEST_EVENTS}."
         )
-    _refuse_leaks(table, y)
-    horizon = usual_horizon(y) if horizon is None else choose_horizon(horizon, outcome)
+    FeatureEncoding.learn(table).encode(table)  # a bad column is no failure of one model
+    if not count_pairs(y["time"], y["event"], risk=y["time"]).usable:
+        raise ValueError(_NO_PAIR)
+    horizon = usual_horizon(y) if horizon is None else horizon
     models, warnings = _models(table, baseline, slow, n_trees)
 
     if (~outcome.event).sum() >= max(0.1 * len(y), 3 * _FEWEST_EVENTS):
         models[_CENSORING] = Model(CoxModel(), of_censoring=True)
     folds = run_experiment(
-        {"cohort": (table, y)},
+        {"": (table, y)},
         models,
         protocol,
-        horizons={"cohort": horizon},
+        horizons={"": horizon},
+        trusted=trusted,
+        keep_going=True,
         checkpoints=checkpoints,
         n_jobs=n_jobs,
         progress=progress,
         scheduler=scheduler,
     )
-    folds = folds.reindex(
-        columns=folds.columns.union(["uno_c", "brier", "calibration"], sort=False)
+    optional = ["c_index", "uno_c", "brier", "calibration", "importance", "error"]
+    folds, failures = _without_failures(
+        folds.reindex(columns=folds.columns.union(optional, sort=False))
     )
     leaving, folds = folds[folds["model"] == _CENSORING], folds[folds["model"] != _CENSORING]
-    results = _results(folds)
+    if folds["c_index"].isna().all():
+        raise ValueError(_NO_PAIR)
 
     censoring_c = np.nan
     if len(leaving):
@@ -136,13 +148,13 @@ def compare_models(
                 "and the Brier score assume one censoring curve for all, so take them as rough."
             )
     return Comparison(
-        results,
-        folds.drop(columns=["outcome", "calibration", "importance"], errors="ignore"),
+        _results(folds),
+        folds.drop(columns=["outcome", "calibration", "importance"]),
         _calibration(folds),
         _importance(folds),
         censoring_c,
         horizon,
-        [*warnings, *_cautions(results, protocol.outer_folds, horizon)],
+        [*warnings, *failures, *_cautions(folds, protocol.outer_folds, horizon)],
     )
 
 
@@ -151,6 +163,8 @@ def _models(
 ) -> tuple[dict[str, Model], list[str]]:
     if baseline is None:
         baseline = next((name for name in X if str(name).lower() in _AGE_NAMES), None)
+    elif baseline not in X:
+        raise ValueError(f"X has no column {baseline!r}. Choose from {listing(X.columns)}.")
     models, skipped = untuned_models(n_trees, baseline), []
     if baseline is not None and str(baseline).lower() not in _AGE_NAMES:
         models[f"{baseline} alone"] = models.pop("Age alone")
@@ -166,33 +180,16 @@ def _models(
     return models, skipped
 
 
-def _refuse_leaks(X: pd.DataFrame, y: pd.DataFrame) -> None:
-    """Refuse a column that restates the outcome, such as a cause of death."""
-    time_ranks = y["time"].rank()
-    for name, column in X.items():
-        is_time = column.dtype.kind in "iuf" and as_floats(column).rank().equals(time_ranks)
-        # A few values, or else being blank or not, may sort the events from the rest.
-        is_blank = column.isna() | (column == "")
-        pattern = column if column.nunique() <= min(20, len(y) / 5) else is_blank
-        kinds = y["event"].groupby(pattern, observed=True, dropna=False).nunique()
-        is_event = y["event"].nunique() == 2 and (kinds == 1).all()
-        if is_time or is_event:
-            raise ValueError(
-                f"Column {name!r} gives away the {'time' if is_time else 'event'} exactly, so it "
-                "cannot have been known at the start of follow-up. Drop it (--drop)."
-            )
-
-
 def _results(folds: pd.DataFrame) -> pd.DataFrame:
     results = summarize_folds(folds).set_index("model")
     for model, rows in folds.groupby("model"):
         results.loc[model, ["lower", "upper"]] = np.clip(fold_interval(rows["c_index"])[1:], 0, 1)
         results.loc[model, ["uno_c", "brier"]] = rows[["uno_c", "brier"]].mean()
-        if model != "Cox":
+        if model != "Cox" and "Cox" in results.index:
             difference = paired_differences(folds, model, "Cox").iloc[0].to_numpy()
             results.loc[model, ["vs_cox", "vs_cox_lower", "vs_cox_upper"]] = difference
     first = ["c_index", "sem", "lower", "upper", "uno_c", "brier", "vs_cox", "vs_cox_lower"]
-    results = results[[*first, "vs_cox_upper", "folds", "people", "events"]]
+    results = results.reindex(columns=[*first, "vs_cox_upper", "folds", "people", "events"])
     return results.sort_values("c_index", ascending=False, kind="stable").reset_index()
 
 
@@ -212,10 +209,24 @@ def _importance(folds: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("importance", ascending=False, kind="stable")
 
 
-def _cautions(results: pd.DataFrame, n_folds: int, horizon: float) -> Iterator[str]:
-    if (n_counted := results["folds"].min()) < n_folds:
-        yield f"Only {n_counted} of {n_folds} folds had a usable pair."
-    if results["brier"].isna().all():
-        yield f"Too few people were followed to {horizon:g} to judge risks there."
-    if results["c_index"].max() > 0.95:
+def _without_failures(folds: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Leave out a model that failed in any fold: the others would be a biased sample of them."""
+    errors = folds.groupby("model", sort=False)["error"].first().dropna()
+    reasons = [f"{model} failed, and is left out: {error}" for model, error in errors.items()]
+    folds = folds[~folds["model"].isin(errors.index)].drop(columns="error")
+    if (folds["model"] == _CENSORING).all():
+        raise ValueError(f"No model could be fitted. {reasons[0]}")
+    return folds, reasons
+
+
+def _cautions(folds: pd.DataFrame, n_folds: int, horizon: float) -> Iterator[str]:
+    n_harrell, n_uno = folds.groupby("model")[["c_index", "uno_c"]].count().min()
+    if n_harrell < n_folds:
+        yield f"Only {n_harrell} of {n_folds} folds had a usable pair."
+    if n_uno < n_harrell:
+        yield (
+            f"Only {n_uno} of {n_folds} folds had a usable pair by time {horizon:g}, and so count "
+            "towards Uno's C. A later horizon would use more."
+        )
+    if folds.groupby("model")["c_index"].mean().max() > 0.95:
         yield "A C above 0.95 is rare. Check that every feature was known at the start."

@@ -64,7 +64,9 @@ def comparison_report(
             "What the conditional forest relies on",
             "The fall in held-out C when one column is shuffled, for up to 20 columns. Correlated "
             "columns cover for each other. Importance is not cause.",
-            figure=picture(lambda ax: plots.importance_plot(found.importance[:20], ax=ax)),
+            figure=picture(lambda ax: plots.importance_plot(found.importance[:20], ax=ax))
+            if len(found.importance)
+            else None,
         ),
         Section(
             "How the columns were read",

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from rtif.base import BaseForest, count_threads
 from rtif.cox import RiskSets, fit_cox
 from rtif.curves import CurveEstimator, HazardCurves, choose_horizon
+from rtif.folds import drawn_together, find_copies
 from rtif.guide import Guide
 from rtif.outcome import Outcome
 from rtif.trees import Draw, bootstrap_counts
@@ -94,22 +95,25 @@ class ConditionalImputationForest(CurveEstimator, BaseForest):
         outcome = self._begin_fit(X, y)
         self.horizon_ = choose_horizon(self.horizon, outcome)
         columns, is_category = self._learn_columns(X), self.encoding_.is_category
-        risk_sets = RiskSets(outcome)
+        risk_sets, copies = RiskSets(outcome), find_copies(columns, outcome.time, outcome.event)
 
         # The trees must not see the held-out score: among people with equal features, it
         # differs only by their own outcomes.
-        self.guide_, guide_score, held_out_score = Guide.fit(columns, is_category, risk_sets)
+        self.guide_, guide_score, held_out_score = Guide.fit(
+            columns, is_category, risk_sets, copies
+        )
         self.guide_curves_ = HazardCurves.fit(outcome, guide_score, self.horizon_)
         self.score_range_ = guide_score.min() - 0.5, guide_score.max() + 2
 
         self.min_samples_leaf_ = self.min_samples_leaf
         if self.min_samples_leaf == "auto":
-            self.min_samples_leaf_ = round(_EVENTS_A_LEAF / outcome.event.mean())
+            n_events = len(np.unique(copies[outcome.event]))
+            self.min_samples_leaf_ = round(_EVENTS_A_LEAF * len(outcome) / n_events)
         columns = np.vstack([columns, guide_score])
         out_of_bag = self._grow(
             columns,
             np.append(is_category, False),
-            conditional_draw(outcome, self.guide_curves_, guide_score),
+            drawn_together(conditional_draw(outcome, self.guide_curves_, guide_score), copies),
             self.min_samples_leaf_,
             oob=True,
         )

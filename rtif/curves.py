@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from rtif.base import SurvivalEstimator
 from rtif.cox import RiskSets
 from rtif.design import row_blocks
-from rtif.outcome import Outcome, check_numbers
+from rtif.messages import listing
+from rtif.outcome import Outcome, check_times
 
 # Log hazard ratios at which the restricted mean is worked out; the rest are interpolated.
 _SCORES = np.linspace(-16, 16, 1281)
@@ -43,6 +44,7 @@ class HazardCurves:
     def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Give one row a score and one column a time."""
         hazard = self.hazard[np.searchsorted(self.times, times, side="right")]
+        hazard[np.isnan(times)] = np.nan
         return np.exp(-np.outer(np.exp(_bounded(score)), hazard))
 
     def restricted_mean(self, score: np.ndarray) -> np.ndarray:
@@ -75,9 +77,14 @@ class CurveEstimator(SurvivalEstimator):
         return self.curves_.restricted_mean(score)
 
     def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
-        """Give the chance of being free of the event: one row a person, one column a time."""
-        score = self.predict_risk_score(X)
-        return self.curves_.survival(score, check_times(times, self.curves_.last_time))
+        """Give the chance of being free of the event: one row a person, one column a time.
+
+        Beyond the longest follow-up in training it is NaN, with a warning.
+        """
+        score, curves = self.predict_risk_score(X), self.curves_
+        return curves.survival(
+            score, check_followed(times, np.append(curves.times, curves.last_time))
+        )
 
     def predict_risk_score(self, X: Any) -> np.ndarray:
         """Give the log of each person's hazard ratio against a typical person."""
@@ -94,6 +101,8 @@ def choose_horizon(setting: Any, outcome: Outcome) -> float:
     if setting is None:
         usual = np.quantile(outcome.time, 0.95)
         return float(usual if usual > first_event else last)
+    if isinstance(setting, Real) and 0 < float(setting) < np.inf:
+        setting = check_times(float(setting), outcome.time, "horizon").item()
     if not isinstance(setting, Real) or not first_event < float(setting) <= last:
         raise ValueError(
             f"horizon must come after the first event, at {first_event:g}, and not after the "
@@ -102,18 +111,16 @@ def choose_horizon(setting: Any, outcome: Outcome) -> float:
     return float(setting)
 
 
-def check_times(times: ArrayLike, last_time: float) -> np.ndarray:
-    """Give the times at which a curve is wanted."""
-    checked = check_numbers(np.atleast_1d(times), "times").to_numpy()
-    if (checked < 0).any():
-        raise ValueError(f"times must not be negative, but one is {checked.min():g}.")
-    if (checked > last_time).any():
+def check_followed(times: ArrayLike, known: np.ndarray) -> np.ndarray:
+    """Give the times at which a curve is wanted; NaN beyond the last of the `known` times."""
+    checked, last = check_times(times, known), known.max()
+    if (checked > last).any():
         warnings.warn(
-            f"No one in training was followed beyond {last_time:g}. The curves are held level "
-            "from there, which understates the risk.",
+            f"No one in training was followed beyond {last:g}, so there is no risk to give at "
+            f"{listing(checked[checked > last])}. It is NaN.",
             stacklevel=3,
         )
-    return checked
+    return np.where(checked > last, np.nan, checked)
 
 
 def _bounded(score: np.ndarray) -> np.ndarray:

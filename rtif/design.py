@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-MAX_LEVELS = 30
+from rtif.trees import MAX_RANK
+
+RARE = 0  # stands for all of a category's rare levels; real ones are numbered from 1
+_FEW_LEVELS, _EVENTS_A_LEVEL = 30, 3
+_MOST_FLAG_CELLS = 100_000_000  # 800 MB
 _BLOCK_CELLS = 4_000_000
 
 
@@ -18,13 +22,15 @@ def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
 class Design:
     """How each feature becomes columns of a regression. All of it is learned in training.
 
-    A number's gaps take its median, and get a flag. A category gets a flag a level.
+    A number's gaps take its median, and get a flag. A category gets a flag for each level but
+    its commonest, which is the baseline. Levels too rare for a flag of their own share one.
     """
 
     numbers: np.ndarray  # which features
     medians: np.ndarray
     flagged: np.ndarray  # for each flag, its feature...
-    flag_values: np.ndarray  # ...and the level that raises it; NaN for a gap
+    flag_values: np.ndarray  # ...and the level that raises it; NaN for a gap, or RARE
+    rare: dict[int, np.ndarray]  # by feature, the levels that share a flag
     centre: np.ndarray
     scale: np.ndarray
 
@@ -33,14 +39,17 @@ class Design:
         cls,
         columns: np.ndarray,
         is_category: np.ndarray,
-        max_levels: int = MAX_LEVELS,
+        max_levels: int = MAX_RANK,
         flag_gaps: bool = True,
+        event_share: float = 0.5,
     ) -> "Design":
         """Learn from the output of :meth:`rtif.features.FeatureEncoding.encode`.
 
-        A category's levels beyond its commonest `max_levels` share its baseline.
+        Of a category's commonest `max_levels`, the first 30 are always told apart. The rest
+        must be large enough to expect three events, when `event_share` of the rows have one.
         """
-        numbers, medians, flags = [], [], []
+        numbers, medians, flags, rare = [], [], [], {}
+        affordable = _MOST_FLAG_CELLS // (columns.shape[1] * max(is_category.sum(), 1))
         for feature, column in enumerate(columns):
             present = column[~np.isnan(column)]
             if flag_gaps and 0 < len(present) < len(column):
@@ -50,12 +59,17 @@ class Design:
             if is_category[feature]:
                 levels, counts = np.unique(present, return_counts=True)
                 commonest = levels[np.argsort(-counts, kind="stable")]
-                flags += [(feature, level) for level in commonest[1:max_levels]]
+                n_supported = min(np.sum(counts * event_share >= _EVENTS_A_LEVEL), affordable)
+                n_kept = min(max(n_supported, _FEW_LEVELS), max_levels)
+                flags += [(feature, level) for level in commonest[1:n_kept]]
+                if n_kept < len(levels):
+                    flags.append((feature, RARE))
+                    rare[feature] = commonest[n_kept:]
             else:
                 numbers.append(feature)
                 medians.append(np.median(present))
         flagged, values = np.array(flags).reshape(-1, 2).T
-        parts = np.array(numbers, int), np.array(medians), flagged.astype(int), values
+        parts = np.array(numbers, int), np.array(medians), flagged.astype(int), values, rare
         raw = cls(*parts, np.zeros(1), np.ones(1))
         blocks = row_blocks(columns.shape[1], len(numbers) + len(flags))
         centre = sum(raw.matrix(columns[:, rows]).sum(axis=0) for rows in blocks) / columns.shape[1]
@@ -67,6 +81,8 @@ class Design:
         numbers, others = columns[self.numbers].T, columns[self.flagged].T
         filled = np.where(np.isnan(numbers), self.medians, numbers)
         flags = np.where(np.isnan(self.flag_values), np.isnan(others), others == self.flag_values)
+        for place in np.flatnonzero(self.flag_values == RARE):
+            flags[:, place] = np.isin(others[:, place], self.rare[self.flagged[place]])
         Z = np.hstack([filled, flags])
         Z -= self.centre  # in place, since a large new array takes longer than the arithmetic
         Z /= self.scale

@@ -1,6 +1,7 @@
 """Nested cross-validation: tune on inner folds, and judge on outer ones."""
 
 import warnings
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rtif.forests import SurvivalForest
+from rtif.leaks import refuse_leaks
 from rtif.metrics import NoUsablePairsWarning, Ties
+from rtif.outcome import check_outcome
 from rtif.parallel import run_tasks
 from rtif.plan import Grid, InnerFolds, NestedPlan
 
@@ -80,6 +83,7 @@ def nested_cv(
     outer_folds: int = 10,
     inner_folds: InnerFolds = 5,
     ties: Ties = "half",
+    trusted: Collection[Hashable] = (),
     random_state: int = 0,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -90,6 +94,9 @@ def nested_cv(
     Each outer fold is set aside in turn. The rest is split into inner folds; the
     settings with the best mean inner C are refitted on all of it, and scored once on
     the fold that was set aside. The default folds and grid are the RTIF paper's.
+
+    Copies of a row stay in one fold. A table is refused if a column gives the outcome away, or
+    if people repeat in it: see :ref:`leaks`.
 
     Parameters
     ----------
@@ -108,6 +115,8 @@ def nested_cv(
         is tuned on its out-of-bag predictions, which takes about a quarter of the time.
     ties : {"half", "paper"}
         As in :func:`concordance_index`.
+    trusted : list
+        Columns that look like leaks, but that you know to be harmless.
     random_state : int
         Fixes the folds, so that models are compared on the same ones. It also seeds
         an estimator that has no seed of its own.
@@ -130,6 +139,7 @@ def nested_cv(
         ties=ties,
         random_state=random_state,
     )
+    refuse_leaks(X, check_outcome(y), trusted)
     tasks = {number: (plan, number) for number in range(outer_folds)}
     title = "Outer folds" if progress else None
     found = dict(run_tasks(NestedPlan.run_fold, tasks, n_jobs, title, scheduler))

@@ -4,7 +4,8 @@ import hashlib
 import inspect
 import json
 import marshal
-from collections.abc import Hashable, Mapping
+import warnings
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distributions
@@ -15,18 +16,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rtif.assessment import assess
+from rtif.assessment import Yardstick
 from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
 from rtif.conditional import ConditionalImputationForest
 from rtif.evaluation import PAPER_GRID
+from rtif.features import UnseenLevelWarning
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
-from rtif.metrics import Ties
+from rtif.inspection import permutation_importance
+from rtif.leaks import refuse_leaks
+from rtif.metrics import NoUsablePairsWarning, Ties
 from rtif.outcome import check_outcome
 from rtif.parallel import run_tasks
 from rtif.plan import Grid, InnerFolds, NestedPlan
 from rtif.storage import data_hash, read_checkpoint, write_checkpoint
 
-_NUMERICAL = ("lifelines", "numba", "numpy", "pandas", "scikit", "scipy", "xgboost")
+_NUMERICAL = ("numba", "numpy", "pandas", "scikit", "scipy", "xgboost")
 
 
 class Model(NamedTuple):
@@ -86,6 +90,8 @@ def run_experiment(
     protocol: Protocol = PAPER_PROTOCOL,
     *,
     horizons: Mapping[str, float] | None = None,
+    trusted: Collection[Hashable] = (),
+    keep_going: bool = False,
     checkpoints: Path | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -102,11 +108,13 @@ def run_experiment(
     horizons : dict, optional
         A time by the outcome's name. It adds ``uno_c`` up to that time and, for models with
         curves, the integrated ``brier`` score and a ``calibration`` table.
+    keep_going : bool
+        If a model fails in a fold, put the reason in a column ``error``, and go on.
     checkpoints : Path, optional
         A folder for each finished fold's score and settings. A fold is read back only
         if its data and settings, rtif, the estimator's own methods and the numerical
         libraries are all unchanged.
-    n_jobs, progress, scheduler
+    trusted, n_jobs, progress, scheduler
         As in :func:`~rtif.nested_cv`.
 
     Returns
@@ -122,8 +130,9 @@ def run_experiment(
             trials[outcome] = {
                 name: _Trial.make(model, X, y, protocol, horizon) for name, model in models.items()
             }
+            refuse_leaks(X, check_outcome(y), trusted)
         except ValueError as error:
-            raise ValueError(f"{outcome}: {error}") from None
+            raise ValueError(f"{outcome}: {error}" if outcome else str(error)) from None
     keys = list(product(cohorts, models, range(protocol.outer_folds)))
     files = {}
     if checkpoints is not None:
@@ -133,11 +142,11 @@ def run_experiment(
 
     # Fold by fold, so that quick and slow models alternate and the time left is fair.
     waiting = sorted((key for key in keys if key not in rows), key=lambda key: key[2])
-    tasks = {key: (trials[key[0]], *key[1:]) for key in waiting}
+    tasks = {key: (trials[key[0]], *key[1:], keep_going) for key in waiting}
     title = f"Outer folds ({len(rows)} done earlier)" if rows else "Outer folds"
     for key, text in run_tasks(_score_fold, tasks, n_jobs, title if progress else None, scheduler):
         rows[key] = json.loads(text)
-        if files:
+        if files and "error" not in rows[key]:
             write_checkpoint(files[key], text)
     names = pd.DataFrame(keys, columns=["outcome", "model", "fold"])
     return names.join(pd.DataFrame([rows[key] for key in keys]))
@@ -147,7 +156,7 @@ class _Trial(NamedTuple):
     """One model on one outcome, and what to measure beyond Harrell's C."""
 
     plan: NestedPlan
-    horizon: float | None
+    yardstick: Yardstick | None
     importance: bool
 
     @classmethod
@@ -167,19 +176,35 @@ class _Trial(NamedTuple):
             ties=protocol.ties,
             random_state=protocol.seed,
         )
-        return cls(plan, horizon, model.importance)
+        yardstick = (
+            None if horizon is None else Yardstick.make(check_outcome(y), plan.fold, horizon)
+        )
+        return cls(plan, yardstick, model.importance)
 
 
-def _score_fold(trials: dict[str, _Trial], name: str, number: int) -> str:
+def _score_fold(trials: dict[str, _Trial], name: str, number: int, keep_going: bool) -> str:
     """Give a fold's summary as JSON. Predictions are about individuals, and stay behind."""
-    plan, horizon, importance = trials[name]
-    fold, model = plan.fit_fold(number)
+    plan, yardstick, with_importance = trials[name]
     X, y = plan.rows(np.flatnonzero(plan.fold == number))
-    row = {"people": len(y), "events": int(y["event"].sum()), "c_index": fold.score}
-    if horizon is not None and model is not None:
-        y_train = plan.y[plan.fold != number]
-        row |= assess(model, y_train, X, y, fold.predictions, horizon, importance)
-    return json.dumps(row | fold.params, default=_as_json)
+    row: dict[str, Any] = {"people": len(y), "events": y["event"].sum()}
+    try:
+        fold, model = plan.fit_fold(number)
+        row["c_index"] = fold.score
+        with warnings.catch_warnings():
+            # Both are normal in a fold, and the number of folds that count is reported.
+            warnings.simplefilter("ignore", NoUsablePairsWarning)
+            warnings.simplefilter("ignore", UnseenLevelWarning)
+            if model is not None and with_importance:
+                importance = permutation_importance(model, X, y, n_repeats=1)["importance"]
+                row["importance"] = importance.rename(str).to_dict()
+            if model is not None and yardstick:
+                row |= yardstick.assess(model, X, y, fold.predictions)
+        row |= fold.params
+    except Exception as error:
+        if not keep_going:
+            raise
+        row["error"] = str(error).partition("\n")[0] or type(error).__name__
+    return json.dumps(row, default=_as_json)
 
 
 def _as_json(setting: object) -> object:
@@ -190,13 +215,14 @@ def _fingerprint(trial: _Trial) -> str:
     plan, X = trial.plan, pd.DataFrame(trial.plan.X)
     digest = hashlib.sha256(_code_fingerprint())
     digest.update(data_hash(X, plan.y, pd.DataFrame(plan.fold)).encode())
+    horizon = trial.yardstick and trial.yardstick.horizon
     settings = (
         list(X.dtypes.astype(str).items()),
         type(plan.estimator),
         _own_code(type(plan.estimator)),
         plan.estimator.get_params(),
         plan.candidates,
-        (plan.inner_folds, plan.ties, plan.random_state, trial.horizon, trial.importance),
+        (plan.inner_folds, plan.ties, plan.random_state, horizon, trial.importance),
     )
     digest.update(repr(settings).encode())
     return digest.hexdigest()[:24]

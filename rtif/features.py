@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy.sparse import issparse
 
 from rtif.messages import cells_where, listing, rows_where
-from rtif.outcome import Outcome, as_floats
+from rtif.outcome import as_floats
 from rtif.trees import MAX_RANK
 
 _DATE_KINDS = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
@@ -166,17 +166,6 @@ def as_table(X: Any) -> pd.DataFrame:
         twins = X.columns[X.columns.duplicated()].unique()
         raise ValueError(f"X has more than one column named {listing(twins)}. Rename or drop one.")
     return X
-
-
-def refuse_outcome_in_features(X: Any, outcome: Outcome) -> None:
-    """Refuse an ``X`` that still has the outcome in it, and so would score perfectly."""
-    for name in ("time", "event", "upper"):
-        if name in getattr(X, "columns", ()) and (truth := getattr(outcome, name)) is not None:
-            rows = ~outcome.event if name == "upper" else np.full(len(outcome), True)
-            if np.array_equal(as_floats(as_table(X)[name])[rows], truth[rows]):
-                raise ValueError(
-                    f"Column {name!r} of X is the outcome itself. Use X.drop(columns=y.columns)."
-                )
 
 
 def _holds_plain_numbers(dtype: Any) -> bool:

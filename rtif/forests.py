@@ -14,6 +14,8 @@ from rtif.base import (
     tree_setting,
 )
 from rtif.censoring import ipc_weights, summarize_weights
+from rtif.folds import drawn_together, find_copies
+from rtif.leaks import refuse_leaks
 from rtif.messages import check_choice, check_count
 from rtif.metrics import concordance_index
 from rtif.outcome import Outcome
@@ -48,7 +50,10 @@ class SurvivalForest(BaseForest, SurvivalEstimator):
             array of (event, time) pairs.
         """
         outcome = self._begin_fit(X, y)
-        scored = self._fit_plainly(X, self.make_draw(outcome))
+        columns = self._learn_columns(X)
+        if self.oob_score:
+            refuse_leaks(X, outcome)
+        scored = self._fit_plainly(columns, self._draw(columns, outcome, self.oob_score))
         if scored is not None:
             self.oob_score_ = concordance_index(
                 outcome.time[scored],
@@ -85,13 +90,19 @@ class SurvivalForest(BaseForest, SurvivalEstimator):
         return try_settings(
             columns,
             forest.encoding_.is_category,
-            forest.make_draw(outcome),
+            forest._draw(columns, outcome, out_of_bag=X_new is None),
             settings,
             None if X_new is None else forest.encoding_.encode(X_new),
             n_trees=check_count(self.n_estimators, "n_estimators"),
             seed=draw_seed(forest.random_state),
             n_threads=count_threads(self.n_jobs),
         )
+
+    def _draw(self, columns: np.ndarray, outcome: Outcome, out_of_bag: bool) -> Draw:
+        draw = self.make_draw(outcome)
+        if out_of_bag:  # a row is not out of a bag that holds its copy
+            return drawn_together(draw, find_copies(columns, outcome.time, outcome.event))
+        return draw
 
 
 class IPCWeightedForest(SurvivalForest):

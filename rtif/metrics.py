@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rtif.censoring import StepCurve, censoring_survival, inverse_chance
+from rtif.censoring import StepCurve, inverse_chance, scoring_curve
 from rtif.messages import check_choice
-from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and_event
+from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and_event, check_times
 from rtif.trees.compiling import compiled, inlined
 
 Ties = Literal["half", "paper"]
@@ -94,8 +94,8 @@ def count_pairs(
     ties: Ties = "half",
 ) -> PairCounts:
     """Count the pairs behind :func:`concordance_index`, in O(n log n) time."""
-    _, counts = _pairs_by_event(time, event, predicted_time, risk, ties)
-    return PairCounts(*counts.sum(axis=1).tolist())
+    outcome, lateness = _check_order(time, event, predicted_time, risk)
+    return PairCounts(*_pairs_by_event(outcome, lateness, ties)[1].sum(axis=1).tolist())
 
 
 def uno_concordance(
@@ -119,14 +119,25 @@ def uno_concordance(
     horizon : float
         Count only events up to this time. It keeps the weights from growing huge.
     censoring : StepCurve, optional
-        G, from :func:`censoring_survival` with ``events_first=True``. Pass the training
-        data's; by default it is estimated from these rows.
+        G, from :func:`censoring_survival` with ``events_first=True``. By default it is
+        estimated from these rows, which is right. For a few rows of a large cohort you may
+        pass the whole cohort's. One that these rows contradict is refused.
     """
-    outcome, counts = _pairs_by_event(time, event, predicted_time, risk, "half")
-    G = censoring or censoring_survival(time, event, events_first=True)
-    counted = counts.any(axis=0) & (outcome.time <= horizon)
-    weights = inverse_chance(G.just_before(outcome.time[counted])) ** 2
-    return _c_index_or_warn(PairCounts(*(counts[:, counted] * weights).sum(axis=1)), "half")
+    outcome, lateness = _check_order(time, event, predicted_time, risk)
+    if horizon != np.inf:
+        horizon = check_times(horizon, outcome.time, "horizon").item()
+    pairs = weighted_pairs(outcome, lateness, horizon, scoring_curve(outcome, censoring))
+    return _c_index_or_warn(pairs, "half")
+
+
+def weighted_pairs(
+    outcome: Outcome, lateness: np.ndarray, horizon: float, G: StepCurve
+) -> PairCounts:
+    """Do the sums in :func:`uno_concordance`. The rows may be part of the cohort that gave G."""
+    time, counts = _pairs_by_event(outcome, lateness, "half")
+    counted = counts.any(axis=0) & (time <= horizon)
+    weights = inverse_chance(G.just_before(time[counted])) ** 2
+    return PairCounts(*(counts[:, counted] * weights).sum(axis=1))
 
 
 def _c_index_or_warn(pairs: PairCounts, ties: Ties) -> float:
@@ -140,15 +151,10 @@ def _c_index_or_warn(pairs: PairCounts, ties: Ties) -> float:
     return float(pairs.c_index(ties))
 
 
-def _pairs_by_event(
-    time: ArrayLike,
-    event: ArrayLike,
-    predicted_time: ArrayLike | None,
-    risk: ArrayLike | None,
-    ties: Ties,
+def _check_order(
+    time: ArrayLike, event: ArrayLike, predicted_time: ArrayLike | None, risk: ArrayLike | None
 ) -> tuple[Outcome, np.ndarray]:
-    """Give the outcome in time order, and the three counts of pairs that each row leads."""
-    check_ties(ties)
+    """Give the outcome, and the predictions in the form where larger is later."""
     given = {"predicted_time": predicted_time, "risk": risk}
     scores = {name: values for name, values in given.items() if values is not None}
     if len(scores) != 1:
@@ -159,12 +165,17 @@ def _pairs_by_event(
     outcome = check_time_and_event(time, event, needs_event=False)
     score = check_numbers(values, name).to_numpy()
     check_same_rows(time=time, event=event, **scores)
+    return outcome, score if name == "predicted_time" else -score
 
-    lateness = score if name == "predicted_time" else -score
+
+def _pairs_by_event(
+    outcome: Outcome, lateness: np.ndarray, ties: Ties
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the times in order, and the three counts of pairs that each row leads."""
+    check_ties(ties)
     order = np.argsort(outcome.time)
-    rank = _dense_ranks(lateness, np.argsort(lateness))
-    in_order = Outcome(outcome.time[order], outcome.event[order])
-    return in_order, _count_pairs(in_order.time, in_order.event, rank[order], ties == "half")
+    time, rank = outcome.time[order], _dense_ranks(lateness, np.argsort(lateness))
+    return time, _count_pairs(time, outcome.event[order], rank[order], ties == "half")
 
 
 @compiled

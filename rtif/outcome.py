@@ -12,6 +12,9 @@ from pandas.api.types import is_numeric_dtype
 from rtif.messages import cells_where, listing, rows_where
 
 MAX_CLASSES = 100
+_COLUMNS = ("time", "event", "upper")
+_ROUNDING = 1.5e-8  # times that differ by this share of a typical time are tied, as in R
+_SINGLE_PRECISION = 1.2e-7  # Stata stores 5.1 as 5.0999999
 _EVENT_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
@@ -89,6 +92,11 @@ def check_outcome(y: Any, *, needs_event: bool = True) -> Outcome:
             f"y needs one column 'time' and one column 'event', but has {listing(names)}. "
             "Name them with y.rename(columns=...)."
         )
+    if unknown := [name for name in names if name not in _COLUMNS]:
+        raise ValueError(
+            f"y has {listing(unknown)}, which no model would use. Its columns may be "
+            f"{listing(_COLUMNS, most=9)}: rename this one, move it to X, or drop it."
+        )
     return check_time_and_event(y["time"], y["event"], y.get("upper"), needs_event=needs_event)
 
 
@@ -114,12 +122,14 @@ def check_time_and_event(
             f"There are no events among these {len(events):,} rows, so there is nothing to "
             f"learn from. Check that {words.event!r} is 1 for an event and 0 for a censored time."
         )
+    times = tie_near_times(times)
     if upper is None:
         return Outcome(times, events)
 
     # A known time needs no bound, so whatever stands there is not read.
     bounds = times.copy()
     bounds[~events] = check_numbers(_as_column(upper, words.upper)[~events], words.upper)
+    bounds = np.where(np.isclose(bounds, times, rtol=_SINGLE_PRECISION, atol=0), times, bounds)
     if (times > bounds).any():
         raise ValueError(
             f"{words.upper!r} is below {words.time!r} in censored {rows_where(column > bounds)}. "
@@ -127,6 +137,30 @@ def check_time_and_event(
             "the column out."
         )
     return Outcome(times, events, bounds)
+
+
+def tie_near_times(times: np.ndarray) -> np.ndarray:
+    """Give times that differ only by rounding error one value, the least of them.
+
+    62.3 - 60.1 is not quite 57.6 - 55.4, and which is smaller must not decide who was at risk.
+    """
+    distinct = np.unique(times)
+    if len(distinct) < 2:
+        return times
+    is_new = np.diff(distinct, prepend=-np.inf) > _ROUNDING * distinct[len(distinct) // 2]
+    if is_new.all():
+        return times
+    return distinct[is_new][distinct[is_new].searchsorted(times, "right") - 1]
+
+
+def check_times(times: ArrayLike, known: np.ndarray, name: str = "times") -> np.ndarray:
+    """Check times that are asked about. One within rounding error of a `known` time becomes it."""
+    asked = check_numbers(np.atleast_1d(times), name).to_numpy()
+    if (asked < 0).any():
+        raise ValueError(f"{name} must not be negative, but one is {asked.min():g}.")
+    known = np.sort(known)
+    below = known[known.searchsorted(asked * (1 + _SINGLE_PRECISION), "right") - 1]
+    return np.where(np.abs(below - asked) <= _SINGLE_PRECISION * asked, below, asked)
 
 
 def check_numbers(values: ArrayLike, name: str) -> pd.Series:

@@ -1,6 +1,6 @@
 """One call from a cohort to a comparison of models, and its report."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ def compare(
     *,
     horizon: float | None = None,
     baseline: Hashable | None = None,
+    trusted: Collection[Hashable] = (),
     quick: bool = False,
     slow: bool = False,
     title: str = "your cohort",
@@ -33,6 +34,7 @@ def compare(
     """Cross-validate every model on one cohort, at its defaults and on the same folds.
 
     This is what ``rtif compare`` runs. :func:`rtif.files.read_cohort` reads a file as it does.
+    A model that fails is left out, and named among the warnings.
 
     Parameters
     ----------
@@ -51,7 +53,7 @@ def compare(
         Add scikit-survival's random survival forest.
     title, notes : str, list of str
         What the report calls the data, and says about them.
-    n_jobs, progress, scheduler
+    trusted, n_jobs, progress, scheduler
         As in :func:`nested_cv`.
     """
     n_trees, n_folds = (100, 5) if quick else (500, 10)
@@ -63,6 +65,7 @@ def compare(
         y,
         horizon=horizon,
         baseline=baseline,
+        trusted=trusted,
         slow=slow,
         n_trees=n_trees,
         protocol=protocol,
@@ -82,5 +85,6 @@ def compare(
         ]
         data = {"data": title, "data_hash": data_hash(as_table(X), check_outcome(y).to_frame())}
         about = data | {"trees": n_trees, "horizon": found.horizon} | asdict(protocol)
+        about["trusted"] = list(map(str, trusted))
         write_outputs(folder, "compare", dict(zip(_FILES, texts, strict=True)), about)
     return found

@@ -12,8 +12,9 @@ from sklearn.model_selection import ParameterGrid
 
 from rtif.base import resolve_max_features
 from rtif.features import UnseenLevelWarning, as_table
-from rtif.folds import assign_folds
+from rtif.folds import assign_folds, find_copies
 from rtif.forests import TREE_SETTINGS, IPCWeightedForest, SurvivalForest
+from rtif.leaks import hashable_columns
 from rtif.messages import check_count
 from rtif.metrics import Ties, check_ties, count_pairs
 from rtif.outcome import check_outcome, check_same_rows
@@ -39,6 +40,7 @@ class NestedPlan:
     X: pd.DataFrame | np.ndarray
     y: pd.DataFrame
     candidates: list[dict[str, Any]]
+    copies: np.ndarray
     fold: np.ndarray
     inner_folds: InnerFolds
     ties: Ties
@@ -74,13 +76,15 @@ class NestedPlan:
             for name, value in estimator.get_params().items()
             if name.split("__")[-1] == "random_state" and value is None
         }
+        copies = find_copies(hashable_columns(table), outcome.time, outcome.event)
         has_labels = isinstance(X, pd.DataFrame)
         return cls(
             clone(estimator).set_params(**unseeded),
             table if has_labels else table.to_numpy(),
             outcome.to_frame(table.index if has_labels else getattr(y, "index", None)),
             candidates,
-            assign_folds(outcome.event, outer_folds, random_state),
+            copies,
+            assign_folds(outcome.event, outer_folds, random_state, groups=copies),
             inner_folds,
             ties,
             random_state,
@@ -113,7 +117,8 @@ class NestedPlan:
             out_of_bag = self.estimator.predict_candidates(*self.rows(train), self.candidates)
             is_scored = np.isfinite(out_of_bag[0])
             return np.array([self._score(train[is_scored], row[is_scored]) for row in out_of_bag])
-        inner = assign_folds(self.y["event"].iloc[train], self.inner_folds, self.random_state)
+        event, copies = self.y["event"].iloc[train], self.copies[train]
+        inner = assign_folds(event, self.inner_folds, self.random_state, groups=copies)
         scores = [self._try(train[inner != k], train[inner == k]) for k in range(self.inner_folds)]
         return pd.DataFrame(scores).mean().to_numpy()
 

@@ -46,8 +46,9 @@ def test_times_and_horizons_are_checked(model, cohort):
     with pytest.raises(NotFittedError):
         model.predict(X)
     model.fit(X, y)
-    with pytest.warns(UserWarning, match="held level"):
-        assert np.ptp(model.predict_survival(X, [500, 900]), axis=1).max() == 0
+    with pytest.warns(UserWarning, match="no risk to give at 500"):
+        curves = model.predict_survival(X, [np.float32(y["time"].max()), 500])
+    assert np.isfinite(curves).mean(axis=0).tolist() == [1, 0]
     with pytest.raises(ValueError, match="negative"):
         model.predict_survival(X, [-1])
     with pytest.raises(ValueError, match="horizon must"):
@@ -61,14 +62,48 @@ def test_features_that_say_nothing_give_one_prediction(model, cohort):
     assert model.fit(X[["marker"]].assign(marker=1.0), y).score(X, y) == 0.5
 
 
-def test_cox_is_lifelines_fit_and_has_Rs_c(r_table):
+def test_cox_agrees_with_lifelines_and_has_Rs_c(r_table, monkeypatch):
     table = r_table("veteran").rename(columns={"status": "event"})
     X, y = table[["karno", "age", "trt"]], table[["time", "event"]]
-    ours = CoxModel(ridge=1e-9).fit(X, y)
     theirs = CoxPHFitter().fit(X.join(y), "time", "event")
+    monkeypatch.setattr(CoxPHFitter, "fit", None)  # an oracle must have no part in our answer
+    ours = CoxModel(ridge=1e-9).fit(X, y)
     assert ours.score(X, y) == pytest.approx(0.7119491140, abs=1e-9)
-    curves = theirs.predict_survival_function(X, times=[30, 90]).T
-    assert_allclose(ours.predict_survival(X, [30, 90]), curves, atol=1e-4)
+    assert_allclose(ours.predict_risk_score(X), theirs.predict_log_partial_hazard(X), atol=1e-4)
+    from_R = [[0.763428183247, 0.502596407324]]  # survfit(stype = 1); lifelines has only Breslow's
+    assert_allclose(ours.predict_survival(X[:1], [30, 90]), from_R, atol=2e-5)
+
+
+def test_with_yearly_visits_each_persons_risk_is_right(model):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"marker": rng.integers(2, size=4000)})
+    rate = 0.4 * np.exp(0.7 * X["marker"].to_numpy())
+    onset, leaves = np.ceil(rng.exponential(1 / rate)), rng.integers(1, 6, 4000)
+    y = pd.DataFrame({"time": np.minimum(onset, leaves), "event": onset <= leaves})
+    errors = model.fit(X, y).predict_survival(X, [1, 3]) - np.exp(-np.outer(rate, [1, 3]))
+    assert np.abs(errors.mean(axis=0)).max() < 0.015
+    # XGBoost has only Breslow's rule for ties, which shrinks the effect.
+    assert np.abs(errors).max() < (0.06 if isinstance(model, BoostedCox) else 0.03)
+
+
+@pytest.mark.parametrize("kind", [CoxModel, rtif.ConditionalImputationForest])
+def test_every_level_that_the_data_support_has_its_own_effect(kind):
+    rng = np.random.default_rng(0)
+    clinic, effects = rng.integers(60, size=6000), rng.normal(0, 0.8, 60)
+    onset = rng.exponential(10 * np.exp(-effects[clinic]))
+    X = pd.DataFrame({"clinic": pd.Categorical(clinic)})
+    y = pd.DataFrame({"time": np.minimum(onset, 10), "event": onset < 10})
+    assert np.corrcoef(kind().fit(X, y).predict_risk_score(X), effects[clinic])[0, 1] > 0.96
+
+
+def test_levels_too_rare_to_judge_share_an_effect_that_is_not_the_baselines():
+    rng = np.random.default_rng(0)
+    level = np.append(rng.integers(30, size=3000), 30 + np.arange(1000) // 2)
+    X = pd.DataFrame({"place": pd.Categorical(level)})
+    y = pd.DataFrame({"time": rng.exponential(np.exp(-1.0 * (level >= 30))), "event": 1})
+    score = CoxModel().fit(X, y).predict_risk_score(X)
+    assert np.ptp(score[level >= 30]) == 0
+    assert score[-1] - score[:3000].mean() == pytest.approx(1, abs=0.12)
 
 
 def test_cox_converges_in_every_fold_of_flchain():
@@ -77,12 +112,7 @@ def test_cox_converges_in_every_fold_of_flchain():
 
 
 def test_an_unconverged_cox_fit_is_an_error(cohort, monkeypatch):
-    fit = CoxPHFitter.fit
-
-    def cut_short(self, *arguments, initial_point):
-        return fit(self, *arguments, fit_options={"max_steps": 1})
-
-    monkeypatch.setattr(CoxPHFitter, "fit", cut_short)
+    monkeypatch.setattr("rtif.cox._MAX_STEPS", 1)
     with pytest.raises(ValueError, match="did not converge"):
         CoxModel().fit(*cohort)
 

@@ -8,7 +8,6 @@ from sksurv.util import Surv
 
 import rtif
 from rtif.calibration import calibration_table, risk_groups
-from rtif.curves import HazardCurves
 from rtif.outcome import check_time_and_event
 
 
@@ -20,11 +19,10 @@ def test_brier_by_hand():
 
 def test_brier_matches_R(r_table):
     table = r_table("veteran")
-    outcome, times = check_time_and_event(table["time"], table["status"]), [30, 90, 200]
-    score = table[["karno", "age", "trt"]].to_numpy() @ [-0.0342305396, -0.0037621376, 0.18545978]
-    survival = HazardCurves.fit(outcome, score, 365).survival(score, times)
+    outcome, times = check_time_and_event(table["time"], table["status"]), [90.5, 180.5]
+    survival = np.repeat(table[["karno"]].to_numpy() / 100, 2, axis=1)
     ours = rtif.brier_score(outcome.time, outcome.event, survival, times)
-    assert_allclose(ours, [0.1501544989, 0.1705723276, 0.1619245826], rtol=1e-6)
+    assert_allclose(ours, [0.1899739750, 0.2907548811], rtol=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -54,6 +52,54 @@ def test_a_test_time_beyond_training_works_with_a_horizon_inside_it():
         rtif.brier_score(*test, [0, 1, 1], 55, censoring=G)
     with pytest.raises(ValueError, match="earlier horizon"):
         rtif.uno_concordance(*test, risk=[3, 2, 1], censoring=G)
+
+
+def followed_for(years, seed, n=3000):
+    rng = np.random.default_rng(seed)
+    onset, leaves = rng.exponential(12, n), rng.uniform(1, years, n)
+    return np.minimum(onset, leaves), onset < leaves
+
+
+@pytest.mark.parametrize(("training", "scored"), [(15, 7), (7, 15), (15, 12)])
+def test_another_cohorts_censoring_curve_is_refused(training, scored):
+    G = rtif.censoring_survival(*followed_for(training, 0), events_first=True)
+    outcome, half = followed_for(scored, 1), np.full(3000, 0.5)
+    assert rtif.brier_score(*outcome, half, 5) == pytest.approx(0.25)
+    with pytest.raises(ValueError, match="does not suit these people"):
+        rtif.brier_score(*outcome, half, 5, censoring=G)
+    with pytest.raises(ValueError, match="does not suit these people"):
+        rtif.uno_concordance(*outcome, risk=half, horizon=5, censoring=G)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_curve_of_the_rest_of_the_cohort_is_accepted(seed):
+    time, event = followed_for(15, seed, 900)
+    time = np.ceil(time) if seed % 2 else time
+    G = rtif.censoring_survival(time[300:], event[300:], events_first=True)
+    score = rtif.brier_score(time[:300], event[:300], np.full(300, 0.5), 5, censoring=G)
+    assert score == pytest.approx(0.25, abs=0.04)
+
+
+def test_there_is_no_score_beyond_follow_up():
+    with pytest.warns(UserWarning, match="no Brier score at 8"):
+        scores = rtif.brier_score([1, 3, 3], [1, 0, 0], np.full((3, 2), 0.5), [3, 8])
+    assert_allclose(scores, [0.25, np.nan])
+
+
+def test_times_that_differ_by_rounding_error_tie():
+    time = np.array([62.3, 63.4, 72.5, 57.6, 68.1, 71.6]) - [60.1, 61.2, 70.3, 55.4, 63.1, 66.6]
+    event, risk = [0, 0, 1, 1, 0, 0], [1, 1, 2, 2, 3, 3]
+    for horizon in (2.2, 3, 5):
+        assert calibration_table(time, event, [0.5] * 6, horizon)[
+            "observed"
+        ].item() == pytest.approx(1 / 3)
+    assert rtif.count_pairs(time, event, risk=risk) == (4, 4, 0)
+    assert rtif.count_pairs(time * 1e-12, event, risk=risk) == (4, 4, 0)
+
+
+def test_a_study_that_closes_at_a_time_stored_in_single_precision():
+    time = np.array([2, 5.1, 5.1], np.float32)
+    assert rtif.brier_score(time, [1, 0, 0], [0.5] * 3, 5.1) == pytest.approx(0.25)
 
 
 def test_calibration_groups_match_kaplan_meier():

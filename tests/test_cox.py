@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from lifelines import KaplanMeierFitter
 from numpy.testing import assert_allclose
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
@@ -16,18 +17,50 @@ def veteran(r_table):
     return Z - Z.mean(axis=0), check_time_and_event(table["time"], table["status"])
 
 
-def test_coefficients_and_curve_match_Rs_breslow_fit(veteran):
+def test_coefficients_and_curve_match_R(veteran):
     Z, outcome = veteran
     beta = fit_cox(Z, RiskSets(outcome), 1e-9).coefficients
-    assert_allclose(beta, [-0.034230539566, -0.003762137587, 0.185459775976], rtol=1e-5)
+    assert_allclose(beta, [-0.03444389683875, -0.00386441787397, 0.18954644192338], rtol=1e-7)
+    # survfit(stype = 1), which treats the few tied times a little differently.
     curve = HazardCurves.fit(outcome, Z @ beta, 365).survival(Z[:1] @ beta, [0, 30, 90, 200])
-    assert_allclose(curve[0], [1, 0.7660990712, 0.5070196336, 0.2121862014], rtol=1e-5)
+    assert_allclose(curve[0], [1, 0.763428183247, 0.502596407324, 0.208115561925], atol=2e-5)
+
+
+def test_with_heavy_ties_the_fit_and_its_errors_are_Efrons(veteran):
+    Z, outcome = veteran
+    quarters = Outcome(np.ceil(outcome.time / 91), outcome.event)
+    fit = fit_cox(Z, RiskSets(quarters), 1e-9)
+    assert_allclose(fit.coefficients, [-0.02815800607485, 0.00624805488179, 0.1581816463826], 1e-7)
+    errors = np.linalg.inv(RiskSets(quarters).derivatives(Z, fit.score)[1]).diagonal() ** 0.5
+    assert_allclose(errors, [0.0049453441978, 0.00920348278673, 0.18342018970481], 1e-7)
+    risk = 1 - HazardCurves.fit(quarters, fit.score, 4).survival(fit.score, [1])
+    assert risk.mean() == pytest.approx(0.5421, abs=0.004)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_equal_scores_give_kaplan_meier(seed):
+    rng = np.random.default_rng(seed)
+    time, event = rng.integers(0, 2 + 3 * seed, 40) * 1.0, rng.random(40) < 0.7
+    curve = HazardCurves.fit(Outcome(time, event), np.full(40, 0.3), 1).survival(
+        np.array([0.3]), time
+    )
+    assert_allclose(curve[0], KaplanMeierFitter().fit(time, event).predict(time), atol=1e-9)
 
 
 def test_the_ridge_matches_scikit_survival(veteran):
     Z, outcome = veteran
-    theirs = CoxPHSurvivalAnalysis(alpha=50).fit(Z, Surv.from_arrays(outcome.event, outcome.time))
+    theirs = CoxPHSurvivalAnalysis(alpha=50, ties="efron")
+    theirs.fit(Z, Surv.from_arrays(outcome.event, outcome.time))
     assert_allclose(fit_cox(Z, RiskSets(outcome), 50).coefficients, theirs.coef_, rtol=1e-4)
+
+
+def test_copies_are_held_out_together(veteran):
+    Z, outcome = veteran
+    once, rows = fit_cox(Z, RiskSets(outcome), 1), np.tile(np.arange(len(Z)), 3)
+    copied = RiskSets(Outcome(outcome.time[rows], outcome.event[rows]))
+    thrice = fit_cox(Z[rows], copied, 3, groups=rows)
+    pulls = [(fit.score - fit.held_out_score)[: len(Z)] for fit in (once, thrice)]
+    assert np.polyfit(*pulls, 1)[0] == pytest.approx(1, abs=0.1)
 
 
 def test_a_strong_prior_keeps_its_mean(veteran):

@@ -78,3 +78,8 @@ def test_other_shapes_are_refused(y):
 def test_a_long_list_of_rows_is_cut_short():
     with pytest.raises(ValueError, match="rows 0, 1, 2, 3, 4 and 1,995 more"):
         check_outcome(pd.DataFrame({"time": [-1] * 2000, "event": 1}))
+
+
+def test_an_unknown_column_is_refused():
+    with pytest.raises(ValueError, match="y has 'tstart', which no model would use"):
+        check_outcome(pd.DataFrame({"time": [1, 2], "event": [1, 0], "tstart": 0}))

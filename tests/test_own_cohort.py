@@ -80,20 +80,42 @@ def test_a_missing_extra_is_skipped_with_a_line_on_how_to_get_it(cohort, monkeyp
     assert "pip install xgboost" in repr(found)
 
 
-@pytest.mark.parametrize(
-    "leak",
-    [
-        lambda y: y["time"] / 12,
-        lambda y: 2 - y["event"],
-        lambda y: y["event"] * (1 + y.index % 3),
-        lambda y: ("cause " + (y.index % 40).astype(str)).where(y["event"] == 1, ""),
-        lambda y: pd.Series("cancer", y.index).where(y["event"] == 1),
-    ],
-)
-def test_a_column_that_restates_the_outcome_is_refused(cohort, leak):
+def test_one_models_failure_does_not_end_the_run_and_is_not_kept(cohort, monkeypatch, tmp_path):
+    def fail(*_):
+        raise FloatingPointError("it overflowed")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CoxModel, "fit", fail)
+        patch.setattr(rtif.ConditionalImputationForest, "fit", fail)
+        found = rtif.compare(*cohort, tmp_path, **QUICK)
+    assert set(found.results["model"]) == {"RTIF", "IPC forest", "XGBoost"}
+    assert "Cox failed, and is left out: it overflowed" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
+    assert len(rtif.compare(*cohort, tmp_path, **QUICK).results) == 6
+
+
+def test_with_no_usable_pair_it_refuses(cohort):
     X, y = cohort
-    with pytest.raises(ValueError, match="'later' gives away"):
-        rtif.compare(X.assign(later=leak(y)), y, **QUICK)
+    with pytest.raises(ValueError, match="no usable pair"):
+        rtif.compare(X, y.assign(time=np.where(y["event"], 200, y["time"])), **QUICK)
+
+
+def test_an_early_horizon_says_how_many_folds_count(cohort):
+    X, y = cohort
+    found = rtif.compare(X, y, horizon=y["time"][y["event"] == 1].nsmallest(2).max(), **QUICK)
+    assert any("folds had a usable pair by time" in warning for warning in found.warnings)
+    assert found.folds.groupby("model")["brier"].count()["Cox"] == 5
+
+
+def test_the_observed_risk_is_kaplan_meiers_when_people_leave_at_a_visit():
+    X = np.random.default_rng(0).normal(size=(1000, 2))
+    sizes = [100, 400, 20, 480]
+    y = pd.DataFrame(
+        {"time": np.repeat([1, 1, 3, 4], sizes), "event": np.repeat([1, 0, 1, 0], sizes)}
+    )
+    table = rtif.compare(X, y, horizon=2, **QUICK).calibration.query("model == 'Cox'")
+    assert np.average(table["observed"], weights=table["people"]) == pytest.approx(0.1)
 
 
 def test_too_few_events_are_refused(cohort):
