@@ -4,12 +4,14 @@ import json
 
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 from rtif import elsa
+from rtif.baselines import CoxModel
 from rtif.datasets import load_flchain, load_nafld, other_cohorts
 from rtif.experiment import newer_models, paper_models, run_experiment, untuned_models
 from rtif.plan import NestedPlan
-from tools import primer_results
+from tools import controls, primer_results
 from tools.stored import RESULTS
 
 
@@ -19,8 +21,8 @@ def stored(name, outcome):
     return folds[folds["outcome"] == outcome].set_index(["model", "fold"]), about
 
 
-def first_fold(estimator, cohort, grid):
-    return NestedPlan.make(estimator, *cohort, grid).run_fold(0)
+def first_fold(estimator, cohort, grid, **options):
+    return NestedPlan.make(estimator, *cohort, grid, **options).run_fold(0)
 
 
 def synthetic_stroke():
@@ -31,6 +33,16 @@ def synthetic_stroke():
 def test_each_says_how_it_was_made(table):
     about = json.loads(table.with_suffix(".json").read_text())
     assert {"command", "seed", "versions", "data"} <= about.keys()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [*RESULTS.glob("real_*.csv"), *RESULTS.glob("synthetic_*.csv")],
+    ids=lambda path: path.stem,
+)
+def test_every_fold_of_every_model_has_a_score(table):
+    scores = pd.read_csv(table).pivot(index=["outcome", "fold"], columns="model", values="c_index")
+    assert scores.notna().all(axis=None)
 
 
 @pytest.mark.parametrize(
@@ -60,10 +72,37 @@ def test_the_comparison_of_every_model():
     folds, about = stored("real_comparison", "lung death")
     cohorts = {"lung death": other_cohorts()["lung death"]}
     again = run_experiment(cohorts, untuned_models(), horizons=about["horizons"], progress=False)
-    scores = ["c_index", "uno_c", "brier"]
-    errors = (again.groupby("model")[scores].mean() - folds.groupby("model")[scores].mean()).abs()
-    assert errors.drop("XGBoost").max(axis=None) < 1e-4
-    assert errors.loc["XGBoost"].max() < 0.03  # it may differ between processors
+    again = again.set_index(["model", "fold"])[["c_index", "uno_c", "brier"]]
+    assert set(again.index) == set(folds.index)
+    for model, rows in again.groupby("model"):
+        kept = folds.loc[rows.index, list(rows)]
+        assert rows.isna().equals(kept.isna())
+        assert rows.notna().all().tolist() == [True, True, model not in paper_models()]
+        # XGBoost may differ between processors.
+        assert_allclose(rows.mean(), kept.mean(), atol=0.03 if model == "XGBoost" else 1e-4)
+
+
+def test_the_controls():
+    folds, _ = stored("real_controls", "lung death")
+    assert set(folds.index.unique("model")) == set(controls.control_models())
+    for model, (estimator, *_) in controls.control_models().items():
+        score = first_fold(estimator, other_cohorts()["lung death"], {}).score
+        assert score == pytest.approx(folds.loc[(model, 0), "c_index"], abs=1e-5)
+
+
+def test_who_is_censored():
+    folds, _ = stored("real_censoring", "flchain nervous")
+    X, y = load_flchain("nervous")
+    score = first_fold(CoxModel(), (X, y[["time"]].assign(event=1 - y["event"])), {}).score
+    assert score == pytest.approx(folds.loc[("Cox", 0), "c_index"], abs=1e-5)
+
+
+def test_tuning_out_of_bag():
+    folds, about = stored("real_out_of_bag", "flchain nervous")
+    estimator = paper_models(about["trees"])["RTIF"].estimator
+    found = first_fold(estimator, load_flchain("nervous"), about["grid"], inner_folds="oob")
+    assert found.params == folds.loc[("RTIF", 0), list(found.params)].to_dict()
+    assert found.score == pytest.approx(folds.loc[("RTIF", 0), "c_index"], abs=1e-6)
 
 
 def test_the_comparison_on_synthetic_data():
