@@ -2,8 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy.sparse import issparse
 
+from rtif.levels import find_levels, has_leading_zero, number_levels
 from rtif.messages import cells_where, listing, rows_where
 from rtif.outcome import as_floats
+from rtif.ranges import Ranges
 from rtif.trees import MAX_RANK
 
 _DATE_KINDS = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
@@ -34,8 +36,16 @@ _OTHER_ID = re.compile(r"(?i:(.*[\W_])?id([\W_].*)?|index)|.*[a-z]I[dD]")  # per
 _FEW_ROWS = 10  # among so few, a different value in each row proves nothing
 
 
-class UnseenLevelWarning(UserWarning):
+class UnfamiliarDataWarning(UserWarning):
+    """New data are unlike those that the model was fitted with."""
+
+
+class UnseenLevelWarning(UnfamiliarDataWarning):
     """A category has a level that it did not have in training."""
+
+
+class ChangedColumnWarning(UnfamiliarDataWarning):
+    """A column lies far outside its training range, or has become wholly blank."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +62,15 @@ class FeatureEncoding:
         The columns that had no value at all. No tree can use them.
     owner : str
         What messages call the model.
+    ranges : Ranges
+        Roughly what each column held, to which new data are compared.
     """
 
     names: list[Hashable]
     levels: dict[Hashable, dict[str, int]]
     blank: set[Hashable]
     owner: str
+    ranges: Ranges | None = None
 
     @classmethod
     def learn(cls, X: Any, owner: str = "the model") -> "FeatureEncoding":
@@ -77,7 +90,8 @@ class FeatureEncoding:
                 levels[name] = found
             elif _PERSON_ID.fullmatch(str(name)) or _OTHER_ID.fullmatch(str(name)):
                 _refuse_numbered_rows(table[name])
-        return cls(list(table.columns), levels, set(table.columns[is_blank]), owner)
+        encoding = cls(list(table.columns), levels, set(table.columns[is_blank]), owner)
+        return replace(encoding, ranges=Ranges.learn(encoding.encode(table), encoding.is_category))
 
     @property
     def is_category(self) -> np.ndarray:
@@ -103,7 +117,21 @@ class FeatureEncoding:
                 f"Column {self.names[place]!r} is infinite: "
                 f"{cells_where(column, np.isinf(column))}. Use NaN for a value that is unknown."
             )
+        if self.ranges is not None:
+            self._warn_of_changes(self.ranges.surprises(columns), table)
         return columns
+
+    def _warn_of_changes(self, surprises: Iterable[tuple[int, str]], table: pd.DataFrame) -> None:
+        for place, how in surprises:
+            name = self.names[place]
+            if name in self.levels and len(_distinct_values(table[name])[1]):
+                continue  # not blank: its levels are all new, and have been named
+            warnings.warn(
+                f"Column {name!r} {how}. Check its units and coding: as it stands, predictions "
+                "may be far off.",
+                ChangedColumnWarning,
+                stacklevel=3,
+            )
 
     def _match_columns(self, X: Any) -> pd.DataFrame:
         table = as_table(X)
@@ -133,16 +161,14 @@ class FeatureEncoding:
 
         which, distinct = _distinct_values(column)
         if column.name in self.levels:
-            numbers = self.levels[column.name]
-            codes = np.array([numbers.get(name, 0) for name in _level_names(distinct)], float)
-            if (codes == 0).any():
+            codes = find_levels(distinct, self.levels[column.name])
+            if np.isnan(codes).any():
                 warnings.warn(
                     f"Column {column.name!r} has levels not seen in training: "
-                    f"{listing(distinct[codes == 0])}. They are treated as missing.",
+                    f"{listing(distinct[np.isnan(codes)])}. They are treated as missing.",
                     UnseenLevelWarning,
                     stacklevel=2,
                 )
-            codes[codes == 0] = np.nan
         else:
             codes = as_floats(distinct).to_numpy()
             _refuse_stray_text(column, which, np.isnan(codes))
@@ -181,41 +207,66 @@ def _distinct_values(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     return np.append(renumbered, -1)[which], pd.Series(distinct[is_kept], dtype=object)
 
 
-def _level_names(distinct: pd.Series) -> list[str]:
-    """Name levels so that 2, 2.0 and "2" are one: a gap turns integers into floats."""
-    return [
-        str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
-        for value in distinct
-    ]
-
-
 def _learn_levels(column: pd.Series) -> dict[str, int] | None:
     """Give a category's levels, or None for numbers that are stored as text."""
     _refuse_other_types(column)
     which, distinct = _distinct_values(column)
-    n_present = np.count_nonzero(which >= 0)
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        is_text = as_floats(distinct).isna().to_numpy()
-        # Most rows or most values: a detection limit such as "<0.5" can fill most rows.
-        if 2 * is_text[which[which >= 0]].sum() <= n_present or is_text.mean() < 0.5:
-            _refuse_stray_text(column, which, is_text)
-            return None
-        as_text = distinct.astype(str).str.strip()
-        if as_text.str.fullmatch(_DATE_TEXT).mean() > 0.5:
-            raise _dates_error(column)
-        has_commas = as_text.str.fullmatch(r"-?\d[\d.,'\u2019]*").all()  # such as 1,5 or 1'200
-        has_units = as_text.str.fullmatch(_NUMBER_WITH_UNIT).mean() > 0.5
-        if has_commas or (has_units and len(distinct) > _FEW_ROWS):
-            _refuse_stray_text(column, which, is_text)
+    is_declared = isinstance(column.dtype, pd.CategoricalDtype)
+    if not is_declared and not _holds_labels(column, which, distinct):
+        return None
 
-    if len(distinct) > max(_FEW_ROWS, 0.9 * n_present):
+    counts = np.bincount(which[which >= 0])
+    if len(distinct) > max(_FEW_ROWS, 0.9 * counts.sum()):
         raise identifier_error(column)
-    if len(distinct) > MAX_RANK:
+    levels = number_levels(distinct, counts)
+    if len(levels) > MAX_RANK:
         raise ValueError(
-            f"Column {column.name!r} has {len(distinct):,} levels, and a category may have "
+            f"Column {column.name!r} has {len(levels):,} levels, and a category may have "
             f"{MAX_RANK:,}. Merge its rare levels, or drop it."
         )
-    return {name: k for k, name in enumerate(sorted(set(_level_names(distinct))), start=1)}
+    return levels
+
+
+def _holds_labels(column: pd.Series, which: np.ndarray, distinct: pd.Series) -> bool:
+    """Tell labels from numbers that are stored as text, and refuse what could be either."""
+    present = which[which >= 0]
+    if (is_padded := has_leading_zero(distinct)).any():
+        # Among many values, a lone 05 may be a slip, and 05.3 an amount of fixed width.
+        is_unsure = is_padded[present].sum() == 1 or not _are_digits(distinct[is_padded]).any()
+        if is_unsure and len(distinct) > _FEW_ROWS:
+            raise _codes_or_amounts_error(
+                column, f"leading zeros ({listing(distinct[is_padded], 3)})"
+            )
+        return True
+
+    is_text = as_floats(distinct).isna().to_numpy()
+    # Most rows or most values: a detection limit such as "<0.5" can fill most rows.
+    if 2 * is_text[present].sum() <= len(present) or is_text.mean() < 0.5:
+        _refuse_stray_text(column, which, is_text)
+        # With two values, a number and a category make the same model.
+        if len(distinct) > 2 and _are_digits(distinct).all():
+            raise _codes_or_amounts_error(column, f"digits as text ({listing(distinct, 3)})")
+        return False
+
+    as_text = distinct.astype(str).str.strip()
+    if as_text.str.fullmatch(_DATE_TEXT).mean() > 0.5:
+        raise _dates_error(column)
+    has_commas = as_text.str.fullmatch(r"-?\d[\d.,'\u2019]*").all()  # such as 1,5 or 1'200
+    has_units = as_text.str.fullmatch(_NUMBER_WITH_UNIT).mean() > 0.5
+    if has_commas or (has_units and len(distinct) > _FEW_ROWS):
+        _refuse_stray_text(column, which, is_text)
+    return True
+
+
+def _are_digits(values: pd.Series) -> np.ndarray:
+    return np.array([isinstance(value, str) and value.strip().isdigit() for value in values])
+
+
+def _codes_or_amounts_error(column: pd.Series, what: str) -> ValueError:
+    return ValueError(
+        f"Column {column.name!r} has {what}, so it could hold codes or amounts. For codes, use "
+        ".astype('category'). For amounts, store plain numbers, as pd.to_numeric does."
+    )
 
 
 def _refuse_stray_text(column: pd.Series, which: np.ndarray, is_text: np.ndarray) -> None:

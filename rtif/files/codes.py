@@ -1,4 +1,4 @@
-"""Apply the codes that a user names: those for a gap, and the one for the event."""
+"""Apply the codes that a user names: those for a gap, and those for the event."""
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,26 @@ def blank_codes(table: Table, entries: list[str], features: list[str]) -> None:
             names = [find_column(name, table.values)]
         n_before = table.blanked.total()
         for name in names:
-            if (is_code := _equals(table.values[name], code)).any():
+            if (is_code := _holds_code(table, name, code)).any():
                 table.values[name] = table.values[name].mask(is_code).infer_objects()
                 table.blanked[name] += int(is_code.sum())
         if table.blanked.total() == n_before:
             table.notes.append(f"--missing {entry} matches no cell.")
     table.notes += [f"{name!r}: {n:,} codes blanked." for name, n in table.blanked.items() if n]
+
+
+def _holds_code(table: Table, name: str, code: str) -> pd.Series:
+    """Prefer the cells that are spelled as typed: among codes, 250.10 is not 250.1."""
+    if name in table.text and (is_same := table.text[name] == code.strip()).any():
+        return is_same & table.values[name].notna()
+    return _equals(table.values[name], code)
+
+
+def values_found(table: Table, name: str) -> str:
+    """List a column's values, each with its label."""
+    labels, values = table.labels.get(name, {}), table.values[name].dropna().astype(object).unique()
+    shown = (f"{listing([v])} ({labels[v]})" if v in labels else v for v in sorted(values, key=str))
+    return listing(shown)
 
 
 def in_words(table: Table, name: str) -> pd.Series:
@@ -32,16 +46,18 @@ def in_words(table: Table, name: str) -> pd.Series:
     return column.map(lambda value: labels.get(value, value)) if labels else column
 
 
-def flag_events(table: Table, name: str, event_value: str) -> pd.Series:
-    """Give 1 where a column has this value or label, and 0 elsewhere. Gaps stay gaps."""
-    status, labels = table.values[name].astype(object), table.labels.get(name, {})
-    words = in_words(table, name)
-    # The label comes first: R stores a factor of 0 and 1 as the codes 1 and 2.
-    if not (is_event := _equals(words, event_value)).any():
-        is_event = _equals(status, event_value)
-    if not is_event.any():
-        found = (f"{v} ({labels[v]})" if v in labels else v for v in status.dropna().unique())
-        raise ValueError(f"No row has {event_value} in {name!r}, which holds {listing(found)}.")
+def flag_events(table: Table, name: str, event_values: list[str]) -> pd.Series:
+    """Give 1 where a column has one of these values or labels, and 0 elsewhere. Gaps stay gaps."""
+    status, words = table.values[name].astype(object), in_words(table, name)
+    is_event = pd.Series(False, status.index)
+    for value in event_values:
+        # The label comes first: R stores a factor of 0 and 1 as the codes 1 and 2.
+        if not (matches := _equals(words, value)).any():
+            matches = _equals(status, value)
+        if not matches.any():
+            found = values_found(table, name)
+            raise ValueError(f"No row has {value} in {name!r}, which holds {found}.")
+        is_event |= matches
     if (is_code := ~is_event & (as_floats(status) < 0)).any():
         raise ValueError(
             f"{name!r} has {cells_where(status, is_code)}, which may mean unknown. "

@@ -10,7 +10,9 @@ from pandas.api.types import infer_dtype
 
 from rtif.features import FeatureEncoding, identifier_error
 from rtif.files.codes import blank_codes, flag_events, in_words
+from rtif.files.direction import refuse_censoring_flag
 from rtif.files.formats import read_table
+from rtif.files.spelling import as_spelled, first_padded_code, note_spellings
 from rtif.files.table import Table, find_column, plain_name
 from rtif.messages import listing
 from rtif.outcome import Wording, as_floats, check_time_and_event
@@ -52,7 +54,7 @@ def read_cohort(
     time: str,
     event: str,
     upper: str | None = None,
-    event_value: str | float | None = None,
+    event_value: str | float | Sequence[str | float] | None = None,
     drop: Sequence[str] = (),
     categorical: Sequence[str] = (),
     missing: Sequence[str | float] = (),
@@ -66,10 +68,11 @@ def read_cohort(
     ----------
     time, event, upper : str
         The outcome's columns. Names match in any case. All others are features.
-    event_value : str or number, optional
-        The value, or its label, that marks the event. Other values are then censored.
+    event_value : str, number or a list of them, optional
+        Each value, or its label, that marks the event. Other values are then censored.
+        Needed too where the column's name or labels suggest that 1 is censored.
     drop, categorical : list of str
-        Columns to leave out; columns whose numbers are only labels.
+        Columns to leave out; columns whose numbers are only labels, to be kept as written.
     missing : list
         Codes for a gap: ``-9`` in every feature, or ``"bmi=99"`` in one column.
     decimal : {".", ","}, optional
@@ -83,7 +86,12 @@ def read_cohort(
     outcome_names = [time, event] if upper is None else [time, event, upper]
     if len(set(map(plain_name, outcome_names))) < len(outcome_names):
         raise ValueError("time, event and upper must be different columns.")
-    table = read_table(path, [time, event], decimal=decimal, encoding=encoding, sheet=sheet)
+    codes = [
+        n for n in _as_list(categorical) if plain_name(n) not in map(plain_name, outcome_names)
+    ]
+    table = read_table(
+        path, [time, event], categorical=codes, decimal=decimal, encoding=encoding, sheet=sheet
+    )
     outcome_names, dropped, declared = (
         [find_column(name, table.values) for name in _as_list(names)]
         for names in (outcome_names, drop, categorical)
@@ -91,7 +99,7 @@ def read_cohort(
     marks = [name for name, column in table.values.items() if _is_synthetic_mark(column)]
     features = _choose_features(table, outcome_names + dropped + marks, has_upper=upper is not None)
     blank_codes(table, _as_list(missing), features)
-    y = _outcome(table, outcome_names, event_value)
+    y = _outcome(table, outcome_names, [] if event_value is None else _as_list(event_value))
     return CohortFile(_features(table, features, declared), y, path.name, table.notes, bool(marks))
 
 
@@ -125,13 +133,15 @@ def _choose_features(table: Table, taken: list[str], *, has_upper: bool) -> list
     return features
 
 
-def _outcome(table: Table, names: list[str], event_value: str | float | None) -> pd.DataFrame:
+def _outcome(table: Table, names: list[str], event_values: list[str]) -> pd.DataFrame:
     time, event, *upper = (table.values[name] for name in names)
     time, *upper = (_labelled_numbers(table, column) for column in (time, *upper))
-    if event_value is not None:
-        event = flag_events(table, names[1], str(event_value))
-    elif names[1] in table.labels and not event.dropna().isin([0, 1]).all():
-        event = in_words(table, names[1])  # R stores a factor of no and yes as 1 and 2
+    if event_values:
+        event = flag_events(table, names[1], event_values)
+    else:
+        refuse_censoring_flag(table, names[1])
+        if names[1] in table.labels and not event.dropna().isin([0, 1]).all():
+            event = in_words(table, names[1])  # R stores a factor of no and yes as 1 and 2
     event = _read_truths(event)
     words = Wording(*names)._replace(how_to_recode="Name the event with --event-value.")
     return check_time_and_event(time, event, *upper, words=words).to_frame(table.values.index)
@@ -159,23 +169,37 @@ def _features(table: Table, names: list[str], declared: list[str]) -> pd.DataFra
     """Give ``X``, having tried it as a model would, so that any fault is found now."""
     if not names:
         raise ValueError("No column is left to be a feature.")
-    columns = {n: _feature(table.values[n], table.labels.get(n, {}), n in declared) for n in names}
-    try:
-        for column in columns.values():  # one by one, since encoding makes copies
-            FeatureEncoding.learn(column.to_frame()).encode(column.to_frame())
-            _refuse_row_numbers(column)
+    try:  # one by one, since encoding makes copies
+        columns = {name: _settled(table, _feature(table, name, name in declared)) for name in names}
     except ValueError as error:
         options = "--drop COLUMN, --missing CODE and --categorical COLUMN"
         raise ValueError(f"{error}\nFor a file, see the options {options}.") from None
     return pd.DataFrame(columns)
 
 
-def _feature(column: pd.Series, labels: dict, is_declared: bool) -> pd.Series:
+def _feature(table: Table, name: str, is_declared: bool) -> pd.Series:
     """Make a category of a column that is declared one, or whose every value has a label."""
+    column, labels = as_spelled(table, name, is_declared), table.labels.get(name, {})
     if labels and column.dropna().isin(list(labels)).all():
         return column.astype("category")
     column = _read_truths(column)
     return column.astype("category") if is_declared else column
+
+
+def _settled(table: Table, column: pd.Series) -> pd.Series:
+    """Check a column, and fix its type where a part of its rows might be read another way."""
+    levels = FeatureEncoding.learn(column.to_frame()).levels.get(column.name)
+    _refuse_row_numbers(column)
+    if levels is None:
+        return as_floats(column) if column.dtype == object else column
+    note_spellings(table, column, levels)
+    if code := first_padded_code(column):
+        table.notes.append(
+            f"{column.name!r} has leading zeros, as in {code}, so it is a category. "
+            "If it holds amounts, save them without the zeros."
+        )
+        return column.astype("category")
+    return column
 
 
 def _refuse_row_numbers(column: pd.Series) -> None:

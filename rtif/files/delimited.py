@@ -18,7 +18,11 @@ _SEPARATORS = ",;\t|"
 
 
 def read_delimited(
-    path: Path, names: Sequence[str], decimal: str | None, encoding: str | None
+    path: Path,
+    names: Sequence[str],
+    categorical: Sequence[str],
+    decimal: str | None,
+    encoding: str | None,
 ) -> Table:
     """Read the table whose header holds all of `names`, with rows labelled by line number."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
@@ -42,7 +46,7 @@ def read_delimited(
         header = ["", *header]
     cells = gather((skip + 1, header), chain(first_rows, rows))
     # Where commas separate the cells, no one writes a thousand as 1.000.
-    table = parse_cells(cells, decimal, doubt_points=separator != ",")
+    table = parse_cells(cells, categorical, decimal, doubt_points=separator != ",")
     if in_body := [number for number in run_on if number > skip + 1]:
         table.notes.append(
             f"A quoted cell runs on past the end of line {listing(in_body)}. "

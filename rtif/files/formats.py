@@ -12,7 +12,7 @@ from rtif.files import limits
 from rtif.files.delimited import read_delimited
 from rtif.files.labelled import read_labelled
 from rtif.files.parquet import read_parquet
-from rtif.files.table import Table, plain_name
+from rtif.files.table import Table, column_name, plain_name
 from rtif.files.workbook import read_workbook
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
@@ -26,6 +26,7 @@ def read_table(
     path: Path,
     names: Sequence[str],
     *,
+    categorical: Sequence[str] = (),
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -36,10 +37,11 @@ def read_table(
     if not all(map(plain_name, names)):
         raise ValueError("A column's name cannot be blank.")
     try:
-        table = _read(path, names, decimal, encoding, sheet)
+        table = _read(path, names, categorical, decimal, encoding, sheet)
         if table.values.empty:
             raise ValueError("it has no rows.")
         table.values = _tidy(table.values)
+        table.text = {name: _tidy_text(text) for name, text in table.text.items()}
     except ValueError as error:
         raise ValueError(f"{path.name} cannot be read: {error}") from None
     except MemoryError:
@@ -48,7 +50,12 @@ def read_table(
 
 
 def _read(
-    path: Path, names: Sequence[str], decimal: str | None, encoding: str | None, sheet: str | None
+    path: Path,
+    names: Sequence[str],
+    categorical: Sequence[str],
+    decimal: str | None,
+    encoding: str | None,
+    sheet: str | None,
 ) -> Table:
     suffix = path.suffix.lower()
     if not path.is_file():
@@ -57,9 +64,9 @@ def _read(
         raise ValueError(f"it must be saved as one of {', '.join(_FORMATS)}.")
     limits.check_size(n_bytes=path.stat().st_size)
     if suffix in _TEXT:
-        return read_delimited(path, names, decimal, encoding)
+        return read_delimited(path, names, categorical, decimal, encoding)
     if suffix in _WORKBOOKS:
-        return read_workbook(path, names, decimal, sheet)
+        return read_workbook(path, names, categorical, decimal, sheet)
     if decimal == ",":
         raise ValueError("--decimal is for text files and workbooks. Store these cells as numbers.")
     return read_labelled(path, encoding) if suffix in _LABELLED else read_parquet(path, names)
@@ -71,7 +78,7 @@ def _tidy(values: pd.DataFrame) -> pd.DataFrame:
     for place, (stored, column) in enumerate(values.items()):
         if not str(stored).strip() and column.isna().all():
             continue
-        name = str(stored).strip() or f"Unnamed: {place}"
+        name = column_name(stored, place)
         if plain_name(name) in seen:
             raise ValueError(f"more than one column is called {name!r}. Rename or remove one.")
         seen.add(plain_name(name))

@@ -27,6 +27,7 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
     n_declared = _count_declared_gaps(path, encoding)
     values, meta = read_statistical(path, encoding=encoding)
     table = Table(values.infer_objects(), meta.variable_value_labels)
+    table.descriptions = {name: text for name, text in meta.column_names_to_labels.items() if text}
     # R's foreign::write.dta signs its files, and writes a gap in text as NA.
     gaps = ["NA"] if (meta.file_label or "").startswith("Written by R.") else []
     for name, column in table.values.items():

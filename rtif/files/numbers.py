@@ -1,6 +1,7 @@
 """Decide which cells of text are numbers or gaps, and how the decimals are written."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from string import ascii_lowercase
 
@@ -10,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rtif.files.cells import Cells
-from rtif.files.table import Table
+from rtif.files.table import Table, column_name, plain_name
+from rtif.levels import LEADING_ZERO
 from rtif.messages import cells_where
 
 #: How Excel, R, Stata, SPSS, SAS and databases write a gap, in lower case.
@@ -23,21 +25,33 @@ _MINUS = "\N{MINUS SIGN}"
 _ENOUGH_TO_VOTE = 1000  # cells of one column
 
 
-def parse_cells(cells: Cells, decimal: str | None, *, doubt_points: bool) -> Table:
+def parse_cells(
+    cells: Cells, categorical: Sequence[str], decimal: str | None, *, doubt_points: bool
+) -> Table:
     """Blank the gaps, and turn every cell that is a number into one.
 
     A column with other text in it stays a column of objects, for the check of features to judge.
+    The text is kept too, of the `categorical` columns and those with a leading zero.
     `doubt_points` says that, in this kind of file, 1.234 might be more than a thousand.
     """
-    decimal = decimal or _find_decimal(cells, doubt_points)
+    names = [column_name(name, place) for place, name in enumerate(cells.names)]
+    declared = {name for name in names if plain_name(name) in map(plain_name, categorical)}
+    # The point in a code such as 250.1 says nothing of how the numbers are written.
+    decimal = decimal or _find_decimal(cells, declared, doubt_points)
     notes: list[str] = []
-    columns = {}
-    for place, name in enumerate(cells.names):
+    columns, kept, index = {}, {}, pd.Index(np.array(cells.row_numbers))
+    for place, name in enumerate(names):
         text = cells.columns.pop(0)  # popped, to free the text as we go
-        columns[place] = _parse(text, decimal, name.strip(), notes)
-    values = pd.DataFrame(columns, np.array(cells.row_numbers), copy=False)
+        columns[place] = _parse(text, "." if name in declared else decimal, name, notes)
+        if name in declared or _has_leading_zero(text):
+            kept[name] = pd.Series(text.to_numpy(), index, object, name)
+    values = pd.DataFrame(columns, index, copy=False)
     values.columns = pd.Index(cells.names)
-    return Table(values, notes=notes)
+    return Table(values, text=kept, notes=notes)
+
+
+def _has_leading_zero(text: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, LEADING_ZERO)).as_py())
 
 
 def _is_number(text: pa.Array, decimal: str) -> pa.Array:
@@ -107,12 +121,12 @@ def _first_with(mark: str, column: pa.ChunkedArray) -> pa.Array:
     return pc.utf8_trim_whitespace(found[:_ENOUGH_TO_VOTE])
 
 
-def _find_decimal(cells: Cells, doubt_points: bool) -> str:
+def _find_decimal(cells: Cells, ignored: set[str], doubt_points: bool) -> str:
     """Go by the cells that can be read in only one way, as 0,5 and 12.25 can."""
     votes, doubts = {".": 0, ",": 0}, []
     for name, column in zip(cells.names, cells.columns, strict=True):
         for mark in votes:
-            if len(marked := _first_with(mark, column)) == 0:
+            if name.strip() in ignored or len(marked := _first_with(mark, column)) == 0:
                 continue
             by_point, by_comma = _is_number(marked, "."), _is_number(marked, ",")
             votes["."] += pc.and_not(by_point, by_comma).true_count

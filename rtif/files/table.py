@@ -21,6 +21,10 @@ class Table:
         Rows are labelled by their place in the file.
     labels : dict
         The labels of each column's codes.
+    descriptions : dict
+        Each column's own label, as Stata and SPSS keep it.
+    text : dict
+        The cells as they were written, for the columns of a text file or sheet that may be codes.
     blanked : Counter
         How many codes in each column were turned into gaps.
     notes : list of str
@@ -29,6 +33,8 @@ class Table:
 
     values: pd.DataFrame
     labels: dict[str, dict] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
+    text: dict[str, pd.Series] = field(default_factory=dict)
     blanked: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
@@ -36,6 +42,11 @@ class Table:
 def plain_name(name: object) -> str:
     """Give the form in which names are compared: no padding, no case, one way to write é."""
     return " ".join(unicodedata.normalize("NFC", str(name)).split()).casefold()
+
+
+def column_name(stored: object, place: int) -> str:
+    """Name a column without padding or, if it has no name, as pandas does."""
+    return str(stored).strip() or f"Unnamed: {place}"
 
 
 def find_column(name: str, table: pd.DataFrame) -> str:

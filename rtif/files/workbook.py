@@ -1,6 +1,7 @@
 """Read the table in an Excel workbook."""
 
 import datetime as dt
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,11 @@ _DAY_ZERO = dt.datetime(1899, 12, 30)  # Excel's
 
 
 def read_workbook(
-    path: Path, names: Sequence[str], decimal: str | None, sheet_name: str | None
+    path: Path,
+    names: Sequence[str],
+    categorical: Sequence[str],
+    decimal: str | None,
+    sheet_name: str | None,
 ) -> Table:
     """Read the one sheet whose header holds all of `names`, with Excel's row numbers."""
     with blaming_the_file(_DAMAGED), zipfile.ZipFile(path) as archive:
@@ -36,7 +41,10 @@ def read_workbook(
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheet, header = _find_header(_sheets(book, sheet_name), names)
         cells = gather(header, _body(sheet, header))
-    return parse_cells(cells, decimal, doubt_points=True)
+    table = parse_cells(cells, categorical, decimal, doubt_points=True)
+    for name, text in table.text.items():
+        table.text[name] = text.map({cell: _as_shown(cell) for cell in text.unique()})
+    return table
 
 
 def _sheets(book: Any, name: str | None) -> list[Any]:
@@ -87,6 +95,12 @@ def _body(sheet: Any, header: Row) -> Iterator[Row]:
             has_more = values[width:].count(None) < len(values) - width
             cells = [_as_text(value) for value in (values if has_more else values[:width])]
             yield number, cells + [""] * (width - len(cells))
+
+
+def _as_shown(cell: str) -> str:
+    """Undo the form that `_as_text` gives a true number."""
+    is_ours = re.fullmatch(r"-?\d+e-\d+", cell)
+    return np.format_float_positional(float(cell), trim="-") if is_ours else cell
 
 
 def _as_text(value: object) -> str:
