@@ -127,8 +127,7 @@ class FeatureEncoding:
             if name in self.levels and len(_distinct_values(table[name])[1]):
                 continue  # not blank: its levels are all new, and have been named
             warnings.warn(
-                f"Column {name!r} {how}. Check its units and coding: as it stands, predictions "
-                "may be far off.",
+                f"Column {name!r} {how}. Predictions may be far off.",
                 ChangedColumnWarning,
                 stacklevel=3,
             )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 _ENOUGH_TO_LEARN = 30  # values in training
-_SEVERAL = 5  # different values
+_A_GROUP, _SEVERAL = 10, 5  # so many rows, with so many different values
+_TAIL = 0.01
 _BY_CHANCE = 1e-6
 _LEAST_GAP_SHARE = 0.05  # so that a few rows may always have the same gap
 
@@ -17,15 +18,15 @@ class Ranges:
 
     Attributes
     ----------
-    seen : numpy.ndarray
-        The range in training.
+    usual : numpy.ndarray
+        The range in training, less 1% at each end, so that a stray value does not stretch it.
     for_a_group, for_one : numpy.ndarray
         What most of a group should lie within, and the wider bounds for a single value.
     gap_share : numpy.ndarray
         At most this share of the rows had a gap.
     """
 
-    seen: np.ndarray
+    usual: np.ndarray
     for_a_group: np.ndarray
     for_one: np.ndarray
     gap_share: np.ndarray
@@ -33,42 +34,54 @@ class Ranges:
     @classmethod
     def learn(cls, columns: np.ndarray, is_category: np.ndarray) -> "Ranges":
         """Learn from floats, one row a feature."""
-        is_present = ~np.isnan(columns)
-        n_present = is_present.sum(axis=1)
-        low, high = np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
-        has_range = ~is_category & (n_present >= _ENOUGH_TO_LEARN) & (low < high)
+        n_present = columns.shape[1] - np.isnan(columns).sum(axis=1)
+        last, tail = n_present - 1, (_TAIL * n_present).astype(int)
+        places = np.column_stack([0 * last, last, tail, last - tail])
+        ends = np.take_along_axis(np.sort(columns), places, axis=1).T  # gaps sort last
+        ends[:, is_category | (n_present < _ENOUGH_TO_LEARN) | (ends[0] == ends[1])] = np.nan
         with np.errstate(all="ignore"):
-            low, high = seen = _round_outward(np.where(has_range, [low, high], np.nan))
-            mean, span = columns.sum(axis=1, where=is_present) / n_present, high - low
-            # Smaller units squeeze positive values towards 0, so there a ratio sets the bound.
-            group_low = np.maximum(low - span / 4, np.where(low > 0, 0.75 * low, -np.inf))
-            # One person can lie far out in a long tail, so a skewed column gets more room there.
-            skew = (high - mean) / (mean - low)
-            below, above = np.maximum(1 / skew, 1), np.maximum(skew, 1)
-            is_clear_of_zero = low > mean / 3
-            one_low = np.where(is_clear_of_zero, low / (5 * below), low - 3 * span * below)
-            for_a_group = _round_outward(np.array([group_low, high + span / 4]))
-            for_one = _round_outward(np.array([one_low, high + 3 * span * above]))
+            whole = _round_outward(ends[:2])
+            usual = np.where(ends[2] < ends[3], _round_outward(ends[2:]), whole)
+            mean = columns.sum(axis=1, where=~np.isnan(columns)) / n_present
+            for_a_group, for_one = _group_bounds(usual), _single_bounds(whole, mean)
         # Adding 3 gives about the upper confidence limit where no gap was seen.
         gap_share = np.ceil(100 * (1 - (n_present - 3) / columns.shape[1])) / 100
-        return cls(seen, for_a_group, for_one, gap_share.clip(_LEAST_GAP_SHARE, 1))
+        return cls(usual, for_a_group, for_one, gap_share.clip(_LEAST_GAP_SHARE, 1))
 
     def surprises(self, columns: np.ndarray) -> Iterator[tuple[int, str]]:
         """Give the place of each column that is unlike its training values, and say how."""
         n_rows = columns.shape[1]
         n_present = n_rows - np.isnan(columns).sum(axis=1)
-        for place in np.flatnonzero(n_present == 0):
+        for place in np.flatnonzero(n_present == 0).tolist():
             if self.gap_share[place] ** n_rows < _BY_CHANCE:
                 yield place, f"is blank in all {n_rows:,} rows, but had values in training"
 
         is_outside = _outside(columns, self.for_a_group[:, :, None])
-        for place in np.flatnonzero(2 * is_outside.sum(axis=1) > n_present):
+        for place in np.flatnonzero(2 * is_outside.sum(axis=1) > n_present).tolist():
             values = columns[place, is_outside[place]]
             is_far = 2 * _outside(values, self.for_one[:, place]).sum() > n_present[place]
-            if is_far or len(np.unique(values)) >= _SEVERAL:
-                low, high = self.seen[:, place]
+            if is_far or (len(values) >= _A_GROUP and len(np.unique(values)) >= _SEVERAL):
+                low, high = self.usual[:, place]
                 typical = np.quantile(values, 0.5, method="lower")
-                yield place, f"is about {typical:g}, but ran from {low:g} to {high:g} in training"
+                how = f"is about {typical:g}, but was mostly {low:g} to {high:g} in training"
+                yield place, f"{how}. Check its units"
+
+
+def _group_bounds(ends: np.ndarray) -> np.ndarray:
+    """Add a margin. Other units squeeze positive values towards 0, so there it is a ratio."""
+    low, high = ends
+    margin = (high - low) / 4
+    return np.array([low - np.where(low > 0, np.minimum(margin, low / 4), margin), high + margin])
+
+
+def _single_bounds(ends: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """Add a wide margin, and more on the side of a long tail, where one person can lie far out."""
+    low, high = ends
+    margin, skew = 3 * (high - low), (high - mean) / (mean - low)
+    below, above = np.maximum(1 / skew, 1), np.maximum(skew, 1)
+    is_clear_of_zero = (low > 0) & (low > mean / 3)
+    lower = np.where(is_clear_of_zero, low / (5 * below), low - margin * below)
+    return _round_outward(np.array([lower, high + margin * above]))
 
 
 def _outside(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:

@@ -222,13 +222,19 @@ def clinic(n=500, seed=0):
         ("glucose", 1 / 18, 100),
         ("glucose", 1 / 18, 1),
         ("weight", 2.2, 100),
-        ("crp", 1000, 100),
+        ("crp", 100, 100),
     ],
 )
 def test_other_units_are_named(name, factor, n):
     new = clinic(n, seed=1)
-    with pytest.warns(UnfamiliarDataWarning, match=f"'{name}' is about .* but ran from"):
+    with pytest.warns(UnfamiliarDataWarning, match=f"'{name}' is about .* but was mostly"):
         FeatureEncoding.learn(clinic()).encode(new.assign(**{name: new[name] * factor}))
+
+
+def test_a_stray_value_in_training_does_not_hide_other_units():
+    glucose = clinic()["glucose"]
+    with pytest.warns(UnfamiliarDataWarning):
+        encode([0, *glucose], glucose / 18)
 
 
 @pytest.mark.parametrize("name", ["age", "sex"])

@@ -82,6 +82,7 @@ def _body(sheet: Any, header: Row) -> Iterator[Row]:
     """Give the rows below the header, as text."""
     width, n_cells = named_width(header[1]), 0
     limits.check_size(columns=width)
+    padded = _zero_padded(sheet, header[0], width)
     for number, values in islice(enumerate(_values(sheet), 1), header[0], None):
         limits.check_size(rows=number - header[0])
         n_filled = len(values) - values.count(None)
@@ -94,7 +95,23 @@ def _body(sheet: Any, header: Row) -> Iterator[Row]:
         if n_filled:
             has_more = values[width:].count(None) < len(values) - width
             cells = [_as_text(value) for value in (values if has_more else values[:width])]
-            yield number, cells + [""] * (width - len(cells))
+            cells += [""] * (width - len(cells))
+            for place, n_digits in padded.items():
+                if cells[place].isdigit():
+                    cells[place] = cells[place].zfill(n_digits)
+            yield number, cells
+
+
+def _zero_padded(sheet: Any, header_number: int, width: int) -> dict[int, int]:
+    """Find the columns that begin with a format such as 000, which shows the number 7 as 007."""
+    with blaming_the_file(_DAMAGED):
+        rows = sheet.iter_rows(header_number + 1, header_number + HEADER_WITHIN, max_col=width)
+        return {
+            place: len(cell.number_format)
+            for row in rows
+            for place, cell in enumerate(row)
+            if re.fullmatch("00+", cell.number_format or "")
+        }
 
 
 def _as_shown(cell: str) -> str:

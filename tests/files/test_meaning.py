@@ -1,5 +1,6 @@
 """Which value is the event, and which digits are codes."""
 
+import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
@@ -113,6 +114,15 @@ def test_a_code_for_a_gap_is_matched_as_it_is_spelled(tmp_path):
 def test_true_numbers_in_a_declared_column_of_a_sheet(tmp_path):
     path = saved(tmp_path, TABLE.assign(dx=[250.1, "250.10", 0.05, 42]), "xlsx")
     assert read(path, categorical="dx").X["dx"].tolist() == ["250.1", "250.10", "0.05", "42"]
+
+
+def test_zeros_that_a_sheets_format_shows(tmp_path):
+    path = saved(tmp_path, TABLE.assign(site=[None, 7, 120, 7]), "xlsx")
+    book = openpyxl.load_workbook(path)
+    for cell in book.active["E"]:
+        cell.number_format = "000"
+    book.save(path)
+    assert list(read(path).X["site"].cat.categories) == ["007", "120"]
 
 
 @pytest.mark.parametrize("suffix", ["dta", "sav", "parquet"])
