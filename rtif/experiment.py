@@ -20,7 +20,7 @@ from rtif.assessment import Yardstick
 from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
 from rtif.conditional import ConditionalImputationForest
 from rtif.evaluation import PAPER_GRID
-from rtif.features import UnseenLevelWarning
+from rtif.features import UnfamiliarDataWarning
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
 from rtif.inspection import permutation_importance
 from rtif.leaks import refuse_leaks
@@ -193,7 +193,7 @@ def _score_fold(trials: dict[str, _Trial], name: str, number: int, keep_going: b
         with warnings.catch_warnings():
             # Both are normal in a fold, and the number of folds that count is reported.
             warnings.simplefilter("ignore", NoUsablePairsWarning)
-            warnings.simplefilter("ignore", UnseenLevelWarning)
+            warnings.simplefilter("ignore", UnfamiliarDataWarning)
             if model is not None and with_importance:
                 importance = permutation_importance(model, X, y, n_repeats=1)["importance"]
                 row["importance"] = importance.rename(str).to_dict()

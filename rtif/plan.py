@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from rtif.base import resolve_max_features
-from rtif.features import UnseenLevelWarning, as_table
+from rtif.features import UnfamiliarDataWarning, as_table
 from rtif.folds import assign_folds, find_copies
 from rtif.forests import TREE_SETTINGS, IPCWeightedForest, SurvivalForest
 from rtif.leaks import hashable_columns
@@ -103,7 +103,7 @@ class NestedPlan:
             return FoldResult(np.nan, self.candidates[0], inner_scores, nothing), None
         with warnings.catch_warnings():
             # A rare level is bound to fall in a test fold alone.
-            warnings.simplefilter("ignore", UnseenLevelWarning)
+            warnings.simplefilter("ignore", UnfamiliarDataWarning)
             if len(self.candidates) > 1:
                 inner_scores = self._tune(train)
             best = self.candidates[np.nan_to_num(inner_scores, nan=-1).argmax()]

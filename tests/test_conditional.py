@@ -89,6 +89,7 @@ def test_leaves_hold_about_five_events(cohort):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.filterwarnings("ignore::rtif.features.ChangedColumnWarning")
 def test_small_and_awkward_cohorts_give_finite_curves(seed):
     rng = np.random.default_rng(seed)
     n, p = rng.integers(3, 60), rng.integers(1, 40)

@@ -160,6 +160,7 @@ def test_scikit_learns_tools(forest, cohort):
         clone(forest).predict(X)
 
 
+@pytest.mark.filterwarnings("ignore::rtif.features.ChangedColumnWarning")
 def test_awkward_columns_and_new_gaps_work(forest, cohort):
     X, y = cohort
     X = X.assign(constant=1, blank=np.nan, blank_text=None)

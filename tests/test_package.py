@@ -20,7 +20,7 @@ PACKAGE = Path(rtif.__file__).parent
 # From the bottom up. A module may import from its own layer and those below it.
 LAYERS = [
     "extras messages trees",
-    "outcome features folds leaks storage parallel datasets",
+    "outcome levels ranges features folds leaks storage parallel datasets",
     "censoring metrics calibration design cox boosting files",
     "base breiman forests curves guide conditional baselines elsa primer",
     "plan evaluation assessment inspection experiment tables comparison",
