@@ -22,6 +22,7 @@ class ClassCounts(NamedTuple):
     labels: np.ndarray  # by row, from 0
     bins: np.ndarray  # one feature's draws by place; zero between uses
     running: np.ndarray  # running totals, by the histogram's bins
+    totals: np.ndarray  # a node's draws, while a category is being screened
 
 
 @compiled
@@ -31,6 +32,7 @@ def new_class_counts(targets: np.ndarray, n_classes: int) -> ClassCounts:
         targets[: len(targets) if n_classes else 0].astype(np.uint64),
         np.zeros((MAX_RANK + 1, n_classes), np.int32),
         np.empty((MAX_BINS, n_classes), np.int32),
+        np.empty(n_classes),
     )
 
 

@@ -3,6 +3,7 @@
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,9 @@ from llvmlite import ir
 from numba import boolean, njit, uint64, void
 from numba.core import event
 from numba.extending import intrinsic, register_jitable
+
+from rtif.trees.caching import ForgivingCache
+from rtif.trees.interrupts import ctrl_c_between_passes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,14 +29,24 @@ _ENGINE_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 
 def compiled(function: Function) -> Function:
-    """Compile to machine code that is kept on disk and lets other threads run."""
+    """Compile to machine code that is kept on disk and lets other threads run.
+
+    A function that Python calls must return one array, numbers or nothing. If Ctrl-C comes
+    while it runs, Numba fails to build a tuple that holds arrays, and Python may crash.
+    """
     # Numba's cache notices an edit to a function's own file, but not to the files that
     # it calls into. A name that changes with the whole engine keeps it from going stale.
     function.__qualname__ += f"_{_ENGINE_CHECKSUM:08x}"
-    try:
-        return njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # there is nowhere to write, so each process compiles afresh
-        return njit(**_OPTIONS)(function)
+    kernel = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # there is nowhere to write, so each process compiles afresh
+        kernel._cache = ForgivingCache(function)
+
+    def compile_or_load(signature: Any) -> Any:
+        with ctrl_c_between_passes():
+            return type(kernel).compile(kernel, signature)
+
+    kernel.compile = compile_or_load
+    return kernel
 
 
 class _Announcer(event.Listener):

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from rtif.trees.growing import grow_tree
-from rtif.trees.nodes import CLASS_LEAF, LEAF, NODE, Tree
+from rtif.trees.nodes import CLASS_LEAF, LEAF, NODE, Tree, unpack
 from rtif.trees.ranks import rank_columns
 from rtif.trees.routing import add_forest_predictions, add_predictions
 from rtif.trees.sharing import families
@@ -195,7 +195,7 @@ def _grow_trees(
         rng = tree_generator(seed, number)
         counts, targets = _check_draw(*draw(rng), columns.shape[1], n_classes)
         root_seed = rng.bit_generator.random_raw(1)[0]
-        tree = grow_tree(ranked, counts, targets, settings, root_seed, n_classes)
+        tree = unpack(grow_tree(ranked, counts, targets, settings, root_seed, n_classes))
         return tree, votes.of_tree(tree, counts) if votes else None
 
     def grow_batch(numbers: range) -> list[tuple[Tree, np.ndarray | None]]:

@@ -22,7 +22,7 @@ from rtif.trees.histogram import (
     order_by_mean,
     words_for,
 )
-from rtif.trees.nodes import CLASS_LEAF, FORK, LEAF, LEVELS, NODE, Tree
+from rtif.trees.nodes import CLASS_LEAF, FORK, LEAF, LEVELS, NODE, Tree, pack
 from rtif.trees.ranks import RankedColumns
 from rtif.trees.sampling import (
     Group,
@@ -59,13 +59,13 @@ def grow_tree(
     settings: np.ndarray,
     root_seed: int,
     n_classes: int,
-) -> Tree:
+) -> np.ndarray:
     """Grow a tree on the rows whose count is positive, weighting each by its count.
 
     `settings` has a row (max_features, min_leaf) for each tree wanted: see `sharing`.
     A node is a leaf when its targets are all equal, or when none of the features drawn for it
     can leave `min_leaf` distinct rows on both sides. With `n_classes` above 0, the targets are
-    class numbers.
+    class numbers. The tree is given packed: see `nodes.unpack`.
     """
     sample, root, unit = take_sample(counts, targets)
     histogram, classes = new_histogram(), new_class_counts(targets, n_classes)
@@ -82,7 +82,7 @@ def grow_tree(
     level_sets = np.empty(max_leaves * longest_set, np.uint64)
     room = Tree(nodes, level_sets), np.empty(max_leaves + 1, _WAITING), histogram, classes, deck
     n_nodes, n_words = _grow_nodes(columns, sample, root, root_seed, settings, unit, *room)
-    return Tree(nodes[:n_nodes].copy(), level_sets[:n_words].copy())
+    return pack(Tree(nodes[:n_nodes], level_sets[:n_words]))
 
 
 @inlined
@@ -193,8 +193,8 @@ def _search(
         n_bins = fill(histogram, n_slots, columns, feature, sample, group)
         if len(classes.labels):
             fill_classes(classes, histogram, n_slots, n_bins, columns, feature, sample, group)
-        elif is_screened(columns, feature):
-            n_bins = screen(histogram.bins[begin : begin + n_bins], sample, group)
+        if is_screened(columns, feature):
+            n_bins = screen(histogram.bins[begin : begin + n_bins], classes, sample, group)
         if columns.is_category[feature]:
             n_bins = order_by_mean(histogram, begin, n_bins)
         accumulate_classes(classes, histogram, begin, n_bins, columns.is_category[feature])
@@ -240,9 +240,12 @@ def _has_no_cut(
     classes: ClassCounts,
 ) -> bool:
     """Say whether a feature is constant in a node, or fails its screen there."""
-    if is_screened(columns, feature) and not len(classes.labels):
+    if is_screened(columns, feature):
         n_bins = fill(histogram, ZERO, columns, feature, sample, group)
-        histogram.begins[1] = screen(histogram.bins[:n_bins], sample, group)
+        if len(classes.labels):
+            fill_classes(classes, histogram, ZERO, n_bins, columns, feature, sample, group)
+        histogram.begins[1] = screen(histogram.bins[:n_bins], classes, sample, group)
+        accumulate_classes(classes, histogram, ZERO, histogram.begins[1], False)  # to empty them
         clear(histogram, ONE)
         return histogram.begins[1] == ONE
     ranks, i = columns.ranks[feature], group.start + ONE
