@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import platform
+import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
@@ -12,6 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import locket
 import pandas as pd
 
 from rtif import __version__
@@ -28,14 +31,24 @@ _LIBRARIES = ("lifelines", "numba", "numpy", "pandas", "scikit-learn", "scipy", 
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary path, which takes the place of `path` only if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    with _beside(path) as partial:
+        yield partial
+        _put_in_place(partial, path)
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
         yield partial
-        if path.exists():  # a file that was made private stays so
-            shutil.copymode(path, partial)
-        partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _put_in_place(partial: Path, path: Path) -> None:
+    if path.exists():  # a file that was made private stays so
+        shutil.copymode(path, partial)
+    partial.replace(path)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -69,29 +82,68 @@ def read_checkpoint(path: Path) -> dict[str, Any] | None:
 def write_outputs(
     out: Path, command: str, files: Mapping[str, str], about: Mapping[str, object]
 ) -> None:
-    """Write a command's files, and a record of how they were made.
+    """Write a command's files, and a record of how they were made: all of them, or none.
 
     No earlier file is touched until every new one is safely on disk. If the earlier ones differ,
-    they are first copied to a numbered folder under ``earlier``.
+    they are first copied to a numbered folder under ``earlier``. Two writers take turns.
     """
-    refuse_to_overwrite(out, command, files)
     record = {"format": FORMAT_VERSION, **about, "files": list(files), "versions": versions()}
-    texts = {**files, f"rtif-{command}.json": json.dumps(record, indent=2) + "\n"}
-    with ExitStack() as stack:  # the record goes into place first, to vouch for the rest
-        for name, text in texts.items():
-            _write_to_disk(stack.enter_context(replacing(out / name)), text)
-        _keep_earlier(out, texts)
+    # The record goes into place first, to vouch for the rest.
+    texts = {f"rtif-{command}.json": json.dumps(record, indent=2) + "\n", **files}
+    refuse_to_overwrite(out, command, files)
+    out.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        # The system frees the lock of a killed run. Some network disks have no locks at all.
+        with suppress(OSError):
+            stack.enter_context(locket.lock_file(out.resolve() / ".rtif.lock"))
+        refuse_to_overwrite(out, command, files)  # another run may have finished meanwhile
+        ours = {*texts, *read_record(out, command).get("files", [])}
+        earlier = [path for path in out.iterdir() if path.name in ours]
+        partials = {out / name: stack.enter_context(_beside(out / name)) for name in texts}
+        for path, partial in partials.items():
+            _write_to_disk(partial, texts[path.name])
+        _swap(out, earlier, partials)
 
 
-def _keep_earlier(out: Path, texts: Mapping[str, str]) -> None:
-    there = [out / name for name in texts if (out / name).exists()]
-    if any(path.read_bytes() != texts[path.name].encode() for path in there):
-        folders = (out / "earlier" / str(number) for number in count(1))
-        folder = next(folder for folder in folders if not folder.exists())
-        folder.mkdir(parents=True)
-        for path in there:
-            shutil.copy2(path, folder)
-        print(f"The earlier files differ, so copies of them are in {folder}.")
+def _swap(out: Path, earlier: list[Path], partials: Mapping[Path, Path]) -> None:
+    """Put the new files in place of the earlier ones, and undo that if any step fails."""
+    folders = (out / "earlier" / str(number) for number in count(1))
+    copies = next(folder for folder in folders if not folder.exists())
+    try:
+        differs = False
+        for path in earlier:
+            differs |= path not in partials or path.read_bytes() != partials[path].read_bytes()
+        for path in earlier if differs else ():
+            copies.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, copies)
+        for path, partial in partials.items():
+            _put_in_place(partial, path)
+        for path in set(earlier) - set(partials):  # this run has no such table
+            path.unlink()
+    except BaseException as error:  # Ctrl-C too
+        _undo(earlier, partials, copies)
+        if isinstance(error, PermissionError):
+            raise PermissionError(
+                f"Could not replace {path}, so the results in {out} are as they were. If it is "
+                "open in another program, such as Excel, close it; if not, check that you may "
+                "write there. Then run the same command again."
+            ) from error
+        raise
+    if differs:
+        print(f"The earlier files differ, so copies of them are in {copies}.", file=sys.stderr)
+
+
+def _undo(earlier: list[Path], partials: Mapping[Path, Path], copies: Path) -> None:
+    """Move the earlier files back, which needs no room on the disk."""
+    for path in reversed([*partials, *earlier]):
+        is_replaced = path in partials and not partials[path].exists()
+        if is_replaced and path not in earlier:
+            path.unlink()
+        elif (is_replaced or not path.exists()) and (copies / path.name).exists():
+            (copies / path.name).replace(path)
+    shutil.rmtree(copies, ignore_errors=True)
+    with suppress(OSError):  # it stays if it holds other runs
+        copies.parent.rmdir()
 
 
 def read_record(out: Path, command: str) -> dict[str, Any]:

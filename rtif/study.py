@@ -75,6 +75,7 @@ def run_study(
     ]
     tables = (table for cohort in data.cohorts.values() for table in cohort)
     about = data.describe() | {"data_hash": data_hash(*tables), "trees": n_trees, "grid": grid}
+    _refuse_to_downgrade(out, data.source, n_trees)  # another run may have finished meanwhile
     write_outputs(out, "study", dict(zip(_FILES, texts, strict=True)), about | asdict(protocol))
     return folds
 

@@ -2,11 +2,14 @@ import json
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from rtif import storage
 from rtif.storage import (
     csv_text,
     data_hash,
@@ -34,7 +37,8 @@ def test_one_command_does_not_replace_anothers_results(tmp_path):
 
 
 def contents(folder):
-    return {str(p.relative_to(folder)): p.read_text() for p in folder.rglob("*") if p.is_file()}
+    paths = (p for p in folder.rglob("*") if p.is_file() and p.name != ".rtif.lock")
+    return {str(p.relative_to(folder)): p.read_text() for p in paths}
 
 
 def run_writer(folder, before):
@@ -59,15 +63,96 @@ def test_a_full_disk_leaves_the_earlier_results(tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_a_kill_between_two_files_loses_nothing(tmp_path):
     write_outputs(tmp_path, "study", {"a": "old", "b": "old"}, {})
-    dies_at_a = """
+    dies_at_b = """
 replace = pathlib.Path.replace
-pathlib.Path.replace = lambda p, to: os.kill(os.getpid(), 9) if to.name == "a" else replace(p, to)
+pathlib.Path.replace = lambda p, to: os.kill(os.getpid(), 9) if to.name == "b" else replace(p, to)
 """
-    assert run_writer(tmp_path, dies_at_a).returncode == -9
+    assert run_writer(tmp_path, dies_at_b).returncode == -9
     found = contents(tmp_path)
-    assert found["b"] != found["a"] == found["earlier/1/a"] == found["earlier/1/b"] == "old"
-    write_outputs(tmp_path, "study", {"a": "again", "b": "again"}, {})
+    assert found["a"] != found["b"] == found["earlier/1/a"] == found["earlier/1/b"] == "old"
+    write_outputs(tmp_path, "study", {"a": "again", "b": "again"}, {})  # it died holding the lock
     assert (tmp_path / "a").read_text() == "again"
+
+
+def fail_on(monkeypatch, method, locked, error):
+    """Make one method of paths fail for one file, as Windows does while Excel has it open."""
+    works = getattr(Path, method)
+
+    def fails(*arguments, **options):
+        if locked in arguments:
+            raise error
+        return works(*arguments, **options)
+
+    monkeypatch.setattr(Path, method, fails)
+
+
+@pytest.mark.parametrize(
+    ("method", "name"),
+    [
+        ("replace", "a"),
+        ("replace", "b"),
+        ("replace", "rtif-study.json"),
+        ("open", "b"),
+        ("unlink", "gone"),
+    ],
+)
+def test_a_locked_file_leaves_the_earlier_run_whole(tmp_path, monkeypatch, method, name):
+    write_outputs(tmp_path, "study", {"a": "old", "b": "old", "gone": "old", "too": "old"}, {})
+    before, new = contents(tmp_path), {"a": "new", "added": "new", "b": "new"}
+    with monkeypatch.context() as patch:
+        fail_on(patch, method, tmp_path / name, PermissionError(13, "Access is denied"))
+        with pytest.raises(PermissionError, match=f"{name}, so .* close it.* same command"):
+            write_outputs(tmp_path, "study", new, {})
+    assert contents(tmp_path) == before
+    write_outputs(tmp_path, "study", new, {})
+    assert contents(tmp_path / "earlier" / "1") == before
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {*new, "earlier", "rtif-study.json"}
+
+
+@pytest.mark.parametrize("earlier", [None, "old", "new"])
+def test_ctrl_c_between_two_files_leaves_the_folder_as_it_was(tmp_path, monkeypatch, earlier):
+    if earlier:
+        write_outputs(tmp_path, "study", {"a": earlier, "b": earlier}, {})
+    before = contents(tmp_path)
+    fail_on(monkeypatch, "replace", tmp_path / "b", KeyboardInterrupt())
+    with pytest.raises(KeyboardInterrupt):
+        write_outputs(tmp_path, "study", {"a": "new", "b": "new"}, {})
+    assert contents(tmp_path) == before
+
+
+def test_processes_that_write_at_once_lose_no_run(tmp_path):
+    script = """
+import pathlib, sys, time
+from rtif.storage import write_outputs
+replace = pathlib.Path.replace
+pathlib.Path.replace = lambda path, to: time.sleep(0.1) or replace(path, to)
+print(flush=True)
+run = sys.stdin.read()
+write_outputs(pathlib.Path("."), "study", {"a": run, "b": run}, {"run": run})
+"""
+    options = {"cwd": tmp_path, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    writers = {run: subprocess.Popen([sys.executable, "-c", script], **options) for run in "xyz"}
+    for writer in writers.values():
+        writer.stdout.readline()
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda run: writers[run].communicate(run), writers))
+    runs = [
+        (at / "a").read_text() + (at / "b").read_text() + read_record(at, "study")["run"]
+        for at in [tmp_path, *tmp_path.glob("earlier/*")]
+    ]
+    assert sorted(runs) == ["xxx", "yyy", "zzz"]
+
+
+def test_of_two_commands_that_write_at_once_the_second_is_refused(tmp_path, monkeypatch):
+    write = storage._write_to_disk
+    monkeypatch.setattr(storage, "_write_to_disk", lambda *what: time.sleep(0.1) or write(*what))
+    with ThreadPoolExecutor(2) as pool:
+        calls = {
+            command: pool.submit(write_outputs, tmp_path, command, {"results.csv": command}, {})
+            for command in ("study", "compare")
+        }
+    [winner] = [command for command, call in calls.items() if not call.exception()]
+    assert (tmp_path / "results.csv").read_text() == winner
 
 
 def test_results_that_would_be_lost_are_set_aside(tmp_path):
