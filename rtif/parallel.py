@@ -1,11 +1,18 @@
 """Run independent tasks through joblib, here or on a Dask cluster, with a progress bar."""
 
+import multiprocessing
+import os
+import signal
+import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import cache
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from tqdm import tqdm
 
 from rtif.extras import import_extra
@@ -32,16 +39,54 @@ def run_tasks(
     """
     with ExitStack() as stack:
         options: dict[str, Any] = {"n_jobs": n_jobs}
+        starting: Any = nullcontext()
         if scheduler is not None and tasks:
             tasks = stack.enter_context(_on_cluster(scheduler, tasks))
             options = {"n_jobs": -1, "pre_dispatch": "all"}  # work for those who join later
+        elif effective_n_jobs(n_jobs) > 1:
+            options |= {"initializer": _follow_parent, "initargs": _lifeline()[:1]}
+            starting = _workers_start_deaf()
         bar = stack.enter_context(
             tqdm(total=len(tasks), desc=title, disable=title is None, smoothing=0)
         )
         calls = (delayed(_keyed)(key, function, *arguments) for key, arguments in tasks.items())
-        for finished in Parallel(return_as="generator_unordered", batch_size=1, **options)(calls):
+        with starting:
+            results = Parallel(return_as="generator_unordered", batch_size=1, **options)(calls)
+        for finished in results:
             bar.update()
             yield finished
+
+
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """Give a pipe on which nothing is sent. It closes when this process ends, even by a kill."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _follow_parent(lifeline: Connection) -> None:
+    """Make a worker leave Ctrl-C to its parent, and end when the parent does."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _workers_start_deaf() -> Iterator[None]:
+    """Keep Ctrl-C from new workers while they import, or each would print a traceback."""
+    if os.name == "nt":  # it has no signal masks
+        yield
+        return
+    resource_tracker.ensure_running()  # first, because starting it lifts the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager
