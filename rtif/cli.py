@@ -1,8 +1,14 @@
 """The ``rtif`` command."""
 
+import _thread
+import io
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -16,6 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+_RESUME = "Stopped. Finished folds are kept: run the same command to resume."
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes everything that is random.")]
@@ -192,10 +200,47 @@ def _harmonize(download: Path, codebook: Path | None, undated: Undated) -> "rtif
     return data
 
 
-def main() -> None:
-    """Run the command, and report bad input in one line."""
+@contextmanager
+def _stopping_at_ctrl_c(message: str) -> Iterator[None]:
+    """End with `message` and status 130 after Ctrl-C, whatever a library makes of it."""
+    handler, report, is_stopping = signal.getsignal(signal.SIGINT), sys.unraisablehook, False
+
+    def interrupt(*_: object) -> None:
+        nonlocal is_stopping
+        is_stopping = True
+        raise KeyboardInterrupt
+
+    def try_again(lost: Any) -> None:  # Python drops what is raised in a finalizer or a callback
+        if lost.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, _thread.interrupt_main).start()
+        elif not is_stopping:
+            report(lost)
+
+    if handler is signal.default_int_handler:  # a background job goes on ignoring it
+        signal.signal(signal.SIGINT, interrupt)
+    sys.unraisablehook = try_again
     try:
-        app()
+        yield
+    except BaseException:  # an interrupted import, for one, may raise an ImportError
+        if not is_stopping:
+            raise
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # another must not spoil the tidying up
+        print(f"\n{message}", file=sys.stderr)
+        sys.exit(130)
+    finally:
+        if not is_stopping:
+            signal.signal(signal.SIGINT, handler)
+            sys.unraisablehook = report
+
+
+def main() -> None:
+    """Run the command, and report bad input or Ctrl-C in one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does: cp1252 has no Greek
+        sys.stdout.reconfigure(errors="backslashreplace")
+    can_resume = sys.argv[1:2] in (["study"], ["compare"])
+    try:
+        with _stopping_at_ctrl_c(_RESUME if can_resume else "Stopped."):
+            app()
     except (ValueError, OSError, ImportError) as error:
         sys.exit(f"Error: {error}")
     except MemoryError:

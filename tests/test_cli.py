@@ -92,7 +92,11 @@ def test_a_study_resumes_after_ctrl_c_and_a_kill_with_the_same_result(tmp_path):
         while n_saved() < wanted and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(stop)
-        assert "Traceback" not in process.communicate()[1]
+        said = process.communicate()[1]
+        assert "Traceback" not in said
+        if stop == signal.SIGINT:
+            assert process.returncode == 130
+            assert said.endswith("run the same command to resume.\n")
     assert 2 <= n_saved() < 10
     assert "done earlier" in start("stopped", 1).communicate()[1]
     start("whole", 2).communicate()
@@ -112,6 +116,46 @@ def test_a_study_resumes_after_ctrl_c_and_a_kill_with_the_same_result(tmp_path):
 def test_a_quick_synthetic_study_does_not_replace_a_better_one(rtif, tmp_path, earlier):
     (tmp_path / "rtif-study.json").write_text(f'{{"format": 1, "files": [], "data": {earlier}}}')
     assert "Use another folder" in rtif("study", "--quick", "--out", tmp_path)[0]
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        "press()",
+        "ctypes.CFUNCTYPE(None)(press)(); [time.sleep(0.01) for _ in range(1000)]",
+        "try: press()\n    except KeyboardInterrupt: raise ImportError",
+    ],
+    ids=["raised", "dropped in a callback", "turned into another error"],
+)
+def test_ctrl_c_stops_a_command_that_has_nothing_to_resume(mishap):
+    script = f"""
+import ctypes, signal, time
+from rtif import cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+press = lambda: signal.raise_signal(signal.SIGINT)
+def harmonize(*_):
+    {mishap}
+cli._harmonize = harmonize
+cli.main()
+"""
+    command = [sys.executable, "-c", script, "harmonize", "raw", "--out", "tables"]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr.strip()) == (130, "Stopped.")
+
+
+def test_a_console_with_no_greek_does_not_end_a_run(cohort, tmp_path):
+    X, y = cohort
+    y.join(X.rename(columns={"marker": "β2"})).to_csv(tmp_path / "α.csv", index=False)
+    command = [sys.executable, "-m", "rtif.cli", "compare", tmp_path / "α.csv", "--quick"]
+    command += ["--out", tmp_path / "γ", "--jobs", "1", "--event", "event", "--time"]
+    options = {"env": os.environ | {"PYTHONIOENCODING": "cp1252"}, "capture_output": True}
+    ended = subprocess.run([*command, "time"], **options)
+    assert ended.returncode == 0, ended.stderr
+    assert rb"\u03b22" in ended.stdout
+    assert "β2" in (tmp_path / "γ" / "report.html").read_text("utf-8")
+    refused = subprocess.run([*command, "τ"], **options).stderr
+    assert refused.startswith(b"Error: ")
+    assert rb"\u03c4" in refused
 
 
 def test_it_gives_its_version():
