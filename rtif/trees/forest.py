@@ -223,11 +223,14 @@ def _check_draw(
     counts: np.ndarray, targets: np.ndarray, n_rows: int, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Guard the compiled code, which checks no index, against a draw of one's own."""
-    counts, targets = np.require(counts, None, ["C", "W"]), np.require(targets, float, ["C", "W"])
+    counts, targets = np.asarray(counts), np.asarray(targets, float)
     if counts.shape != (n_rows,) or targets.shape != (n_rows,):
         raise ValueError(f"A draw must give {n_rows:,} counts and {n_rows:,} targets.")
     if counts.dtype.kind not in "biu":
         raise ValueError("A draw's counts must be whole numbers.")
     if n_classes and not 0 <= targets.min() <= targets.max() < n_classes:
         raise ValueError(f"A draw's classes must be numbered from 0 to {n_classes - 1}.")
-    return counts.astype(np.int64, copy=False), targets
+    return (  # a read-only array is another type to Numba, and would be compiled for afresh
+        counts.astype(np.int64, "C", copy=not counts.flags.writeable),
+        targets.astype(float, "C", copy=not targets.flags.writeable),
+    )
