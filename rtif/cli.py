@@ -120,9 +120,14 @@ def compare(
     out: Out,
     upper: Annotated[str | None, Option(metavar="COL", help="RTIF's upper bound.")] = None,
     event_value: Annotated[
-        str | None, Option(metavar="VALUE", help="What marks the event; the rest are censored.")
+        list[str] | None,
+        Option(metavar="VALUE", help="What marks the event; the rest are censored. Repeatable."),
     ] = None,
     drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave out. Repeatable.")] = None,
+    trust: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Known at the start, though it looks like a leak. Repeatable."),
+    ] = None,
     categorical: Annotated[
         list[str] | None, Option(metavar="COL", help="Its numbers are labels. Repeatable.")
     ] = None,
@@ -154,7 +159,7 @@ def compare(
         time=time,
         event=event,
         upper=upper,
-        event_value=event_value,
+        event_value=event_value or None,
         drop=drop or (),
         categorical=categorical or (),
         missing=missing or (),
@@ -172,6 +177,7 @@ def compare(
         out,
         horizon=horizon,
         baseline=baseline and find_column(baseline, data.X),
+        trusted=[find_column(name, data.X) for name in trust or ()],
         quick=quick,
         slow=slow,
         title=title,
