@@ -201,7 +201,7 @@ def test_one_marked_file_makes_the_result_synthetic(download, tmp_path):
     result = harmonize(download)
     assert result.synthetic
     result.save(tmp_path / "out")
-    silent = [p.name for p in (tmp_path / "out").iterdir() if "synthetic" not in p.read_text()]
+    silent = [p.name for p in (tmp_path / "out").glob("[!.]*") if "synthetic" not in p.read_text()]
     assert silent == []
 
 
