@@ -42,10 +42,10 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     has grown for numbers and categories alike, and keeps the round before. ``transform``
     replays the kept rounds, so a new row's fill does not depend on the rows beside it.
 
-    The index, order, types and observed cells are unchanged. A column with only two values
-    is filled with one of them, whole-number types are rounded, and a column that had no
-    value in training stays blank. Filled values are treated as known by whatever comes next,
-    so its intervals will be too narrow.
+    The rows, types and observed cells are unchanged. A category, or a column with only two
+    values, is filled with a value that it had in training. Whole-number types are rounded, and
+    a column that had no value in training stays blank. Filled values are treated as known by
+    whatever comes next, so its intervals will be too narrow.
 
     Parameters
     ----------
@@ -137,7 +137,7 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         return columns
 
     def transform(self, X: Any) -> Any:
-        """Give a copy of ``X`` with its gaps filled."""
+        """Give the columns that were fitted, in the order of the fit, with their gaps filled."""
         check_is_fitted(self, "rounds_")
         columns = self.encoding_.encode(X)
         gaps = np.isnan(columns)
@@ -148,8 +148,10 @@ class MissForest(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         return self._filled_table(X, columns)
 
     def _filled_table(self, X: Any, columns: np.ndarray) -> Any:
-        table, names = as_table(X).copy(), self.encoding_.names
-        for place, name in enumerate(names if set(names) <= set(table.columns) else table.columns):
+        table, names = as_table(X), self.encoding_.names
+        # Whatever comes next, scikit-learn's set_output included, may name columns by position.
+        table = (table[names] if set(names) <= set(table.columns) else table).copy()
+        for place, name in enumerate(table.columns):
             # A level that was not seen in training is a gap to the forests, but not to the user.
             is_blank = table[name].isna()
             if table[name].dtype.kind == "O":

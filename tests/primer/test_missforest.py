@@ -4,6 +4,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.datasets import load_iris
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import rtif
 from rtif import MissForest
@@ -56,7 +57,7 @@ def test_a_row_gets_the_same_fill_alone_in_any_column_order_and_on_threads(mixed
     assert_frame_equal(
         pd.concat(fitted.transform(gappy[i : i + 1]) for i in range(12)), together[:12]
     )
-    assert_frame_equal(fitted.transform(gappy.iloc[:, ::-1]), together.iloc[:, ::-1])
+    assert_frame_equal(fitted.transform(gappy.iloc[:, ::-1]), together)
     assert_frame_equal(imputer(n_jobs=2).fit_transform(gappy), together)
 
 
@@ -110,3 +111,28 @@ def test_levels_that_were_never_seen_with_the_column_follow_the_majority():
     )
     filled = imputer().fit_transform(table.assign(chol=table["chol"].where(site < 63)))
     assert (filled["chol"][site >= 63] == 5).all()
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_reordered_and_extra_columns_come_out_under_their_own_names(mixed, output):
+    gappy = mixed[1]
+    fitted = imputer(max_iter=1).set_output(transform=output).fit(gappy)
+    filled = fitted.transform(gappy.assign(extra=1.0).iloc[:, ::-1])
+    assert list(filled) == list(fitted.get_feature_names_out()) == list(gappy)
+    assert_frame_equal(filled, fitted.transform(gappy))
+
+
+def test_a_later_step_that_goes_by_position_gets_the_same_table(mixed):
+    gappy = mixed[1][["x", "single", "whole"]]
+    pipeline = make_pipeline(imputer(max_iter=1), FunctionTransformer(np.asarray)).fit(gappy)
+    assert np.array_equal(pipeline.transform(gappy.iloc[:, ::-1]), pipeline.transform(gappy))
+
+
+@pytest.mark.parametrize("codes", [["010", "020", "950"], [10, 20, 950], ["250.1", "250.10", "4"]])
+def test_a_category_of_codes_is_filled_with_codes_that_exist(codes):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=90), "site": pd.Categorical(codes * 30)})
+    table["site"] = table["site"].mask(rng.random(90) < 0.3)
+    fitted = imputer().fit(table)
+    assert set(fitted.transform(table)["site"]) == set(codes)
+    assert set(fitted.transform(table.assign(site=np.nan))["site"]) <= set(codes)
