@@ -2,9 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 
 from rtif import propensity_weights
-from rtif.primer import BartLearner, balance, datasets, propensity_scores, weighted_effects
+from rtif.primer import (
+    BartLearner,
+    ForestLearner,
+    balance,
+    datasets,
+    propensity_scores,
+    weighted_effects,
+)
 from rtif.primer.propensity import OverlapWarning
 
 
@@ -70,3 +78,53 @@ def test_a_small_study_is_adjusted_too():
 def test_one_dominant_weight_is_reported():
     with pytest.warns(OverlapWarning, match="effective size is 1"):
         weighted_effects(np.arange(40) % 2, np.arange(40), [1000] + [1] * 39)
+
+
+def with_sites_and_gaps(X, rng):
+    site, is_gap = rng.integers(25, size=len(X)), rng.random(len(X)) < 0.2
+    X["site"], X[0] = pd.Categorical(site), X[0].mask(is_gap)
+    return rng.normal(0, 0.6, 25)[site] + (0.5 * X[0]).fillna(0.7)
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_arms", "leaning", "most_left"),
+    [
+        ((2000, 1), 2, lambda X, _: 0.8 * X[0], 0.06),
+        ((2000, 20), 2, lambda X, _: 0.2 * X.sum(axis=1), 0.06),
+        ((2000, 10), 3, lambda X, _: 0.3 * X.sum(axis=1), 0.06),
+        ((2000, 4), 2, with_sites_and_gaps, 0.06),
+        ((2000, 4), 2, lambda X, _: X[0].abs() + (X[1] > 0.5) - 1, 0.12),
+        ((100, 5), 2, lambda X, _: 0.8 * X[0], 0.25),
+        ((400, 150), 2, lambda X, _: X[0], 0.25),
+    ],
+)
+def test_weights_remove_the_confounding(shape, n_arms, leaning, most_left):
+    before, after = [], []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=shape))
+        lean = leaning(X, rng).to_numpy()
+        chances = softmax(np.outer(np.linspace(0, 1, n_arms), lean), axis=0)
+        arm = (rng.random(len(X)) > chances.cumsum(axis=0)).sum(axis=0)
+        weights = propensity_weights(X, arm, model=ForestLearner(60))
+        for gaps, w in [(before, np.ones(len(X))), (after, weights)]:
+            means = np.bincount(arm, w * lean) / np.bincount(arm, w)
+            gaps.append(means[-1] - means[0])
+    assert abs(np.mean(after)) < most_left * np.mean(before)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        lambda rng: rng.normal(size=(100, 100)),
+        lambda rng: rng.normal(size=(1000, 20)),
+        lambda rng: pd.DataFrame({"site": pd.Categorical(rng.integers(25, size=300))}),
+        lambda rng: np.ones((100, 1)),
+    ],
+)
+def test_weights_stay_even_in_a_trial(table):
+    rng = np.random.default_rng(0)
+    X = table(rng)
+    weights = propensity_weights(X, rng.integers(2, size=len(X)))
+    assert weights.sum() ** 2 / np.sum(weights**2) > 0.9 * len(X)
+    assert weights.max() < 7
