@@ -12,12 +12,11 @@ from rtif.boosting import boost, boosting_matrix
 from rtif.breiman import engine_classes
 from rtif.design import Design
 from rtif.extras import import_extra
-from rtif.messages import check_choice
+from rtif.messages import check_choice, check_count
 from rtif.primer.inputs import Target, Task
 from rtif.trees import MAX_RANK, bootstrap_from, grow_forest, out_of_bag_importance
 
-_N_FOLDS = 5
-_LARGE = 1000  # rows; above this, the primer scores XGBoost on one held-out half
+N_FOLDS = 5
 
 
 class Fit(NamedTuple):
@@ -41,24 +40,12 @@ class Learner:
 
     def held_out(self, task: Task, seed: int) -> np.ndarray:
         """Predict every row with a model that did not train on it, by five folds."""
-        return self._by_folds(task, seed, range(_N_FOLDS), _N_FOLDS)[0]
-
-    def assess(self, task: Task, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """Give held-out predictions, NaN where there are none, and the importances."""
-        is_large = np.count_nonzero(task.counts) > _LARGE
-        folds, n_folds = (range(1), 2) if is_large else (range(_N_FOLDS), _N_FOLDS)
-        predictions, fits = self._by_folds(task, seed, folds, n_folds)
-        return predictions, np.mean([fit.importance() for fit in fits], axis=0)
-
-    def _by_folds(
-        self, task: Task, seed: int, folds: range, n_folds: int
-    ) -> tuple[np.ndarray, list[Fit]]:
-        fold, n_classes = deal_folds(task, n_folds, seed), engine_classes(task.target.n_classes)
-        predictions = np.full((len(fold), n_classes) if n_classes else len(fold), np.nan)
-        fits = [self.fit(task.among(fold != k), seed + k) for k in folds]
-        for k, fit in zip(folds, fits, strict=True):
+        fold, n_classes = deal_folds(task, N_FOLDS, seed), engine_classes(task.target.n_classes)
+        predictions = np.empty((len(fold), n_classes) if n_classes else len(fold))
+        for k in range(N_FOLDS):
+            fit = self.fit(task.among(fold != k), seed + k)
             predictions[fold == k] = fit.predict(task.columns)[fold == k]
-        return predictions, fits
+        return predictions
 
 
 def deal_folds(task: Task, n_folds: int, seed: int) -> np.ndarray:
@@ -72,13 +59,14 @@ def deal_folds(task: Task, n_folds: int, seed: int) -> np.ndarray:
 class ForestLearner(Learner):
     """A forest on this book's engine. It holds rows out by leaving them out of the bag.
 
-    Each node tries a third of the features, or their square root if that is more. A leaf
-    has five people; for classes, as many as hold five of the rarest, up to 50 or a
-    tenth of the people.
+    Each node tries a third of the features, or their square root if that is more. Unless
+    ``min_samples_leaf`` is given, a leaf has five people; for classes, as many as hold five
+    of the rarest, up to 50 or a tenth of the people.
     """
 
     n_estimators: int = 300
     n_jobs: int | None = None
+    min_samples_leaf: int | None = None
 
     def fit(self, task: Task, seed: int) -> Fit:
         """Fit on the task's rows and features."""
@@ -88,11 +76,6 @@ class ForestLearner(Learner):
         """Predict every row with the trees that did not draw it."""
         return self._grow(task, seed, out_of_bag=True)[1]
 
-    def assess(self, task: Task, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """Give out-of-bag predictions, and out-of-bag permutation importances."""
-        fit, predictions = self._grow(task, seed, out_of_bag=True)
-        return predictions, fit.importance()
-
     def settings(self, task: Task) -> tuple[int, int]:
         """Give ``max_features`` and ``min_samples_leaf``."""
         p, leaf = len(task.features), 5
@@ -101,13 +84,15 @@ class ForestLearner(Learner):
             leaf = min(
                 round(5 * sizes.sum() / sizes[sizes > 0].min()), 50, max(int(sizes.sum()) // 10, 3)
             )
-        return max(math.ceil(math.sqrt(p)), p // 3), leaf
+        return max(math.ceil(math.sqrt(p)), p // 3), self.min_samples_leaf or leaf
 
     def _grow(self, task: Task, seed: int, out_of_bag: bool) -> tuple[Fit, np.ndarray]:
         if self.n_estimators < 50:
             raise ValueError(
                 "n_estimators must be at least 50, so that every row is out of some bag."
             )
+        if self.min_samples_leaf is not None:
+            check_count(self.min_samples_leaf, "min_samples_leaf")
         columns, n_rows = task.columns[task.features], len(task.counts)
         pool, (max_features, leaf) = np.repeat(np.arange(n_rows), task.counts), self.settings(task)
 

@@ -1,6 +1,6 @@
 """Choose the variables that predict an outcome."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,12 +12,22 @@ from tqdm import tqdm
 from rtif.base import draw_seed
 from rtif.messages import check_count
 from rtif.primer.inputs import Target, Task, response_task
-from rtif.primer.learners import BartLearner, Learner, choose_learner, deal_folds
+from rtif.primer.learners import (
+    N_FOLDS,
+    BartLearner,
+    Fit,
+    ForestLearner,
+    Learner,
+    choose_learner,
+    deal_folds,
+)
 
 _SHARE_DROPPED = 0.2
 _REAL_FITS = 10
+_BEYOND_CHANCE = 3  # standard errors; two is too few, since the best of many sets is tested
 #: Few trees must compete for splits, so useless variables get fewer of them.
 SELECTION_BART = BartLearner(n_estimators=20, n_burn=250, n_draws=350, thin=1)
+SELECTION_FOREST = ForestLearner(n_estimators=100)
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,7 @@ class Selection:
         ``selected``, and for BART the ``threshold`` that it had to pass.
     path : DataFrame or None
         For elimination, by the number of columns left: the held-out squared ``error``,
-        its ``sem``, and the ``columns``.
+        the standard error ``sem`` of its difference from the best set's, and the ``columns``.
     """
 
     selected: list[Hashable]
@@ -55,17 +65,22 @@ def select_variables(
 
     A forest or XGBoost drops the least important fifth of the columns again and again,
     and keeps the smallest set whose error is within one standard error of the best. The
-    error is squared, which for a 0/1 outcome is the Brier score. A forest measures it out
-    of bag. XGBoost uses a held-out half or, up to 1,000 rows, five folds.
+    error is squared, which for a 0/1 outcome is the Brier score. It comes from five folds,
+    each with an elimination of its own. The standard error is that of the difference
+    between two sets' errors for the same people.
 
     BART keeps each column whose share of the splits, over ten fits, is above the
     ``1 - alpha`` quantile of its shares in fits to shuffled outcomes. Shares add up to
     1, so this can pick out only the stronger columns, and never all of them.
 
+    Nothing is selected unless the learner's held-out predictions are correlated with ``y``
+    by more than three standard errors.
+
     Parameters
     ----------
     model : {"forest", "xgboost", "bart"} or Learner
-        Here ``"bart"`` has 20 trees, so that features compete. A learner is used as it is.
+        Here ``"forest"`` has 100 trees, and ``"bart"`` 20, so that features compete. A forest's
+        leaves grow with the square root of the number of people, unless their size is given.
     alpha, n_permutations : float, int
         For BART.
     """
@@ -109,7 +124,8 @@ def score_selection(
 
 
 def _learner(model: str | Learner) -> Learner:
-    return choose_learner(SELECTION_BART if model == "bart" else model, progress=False)
+    lighter = SELECTION_BART if model == "bart" else SELECTION_FOREST
+    return choose_learner(lighter if model in ("bart", "forest") else model, progress=False)
 
 
 def _select(
@@ -117,37 +133,75 @@ def _select(
 ) -> Selection:
     if isinstance(learner, BartLearner):
         evidence = _against_shuffles(task, learner, seed, alpha, n_permutations, progress)
-        path = None
+        path, predictions = None, learner.held_out(task, seed)
     else:
-        evidence, path = _eliminate(task, learner, seed, progress)
+        evidence, path, predictions = _eliminate(task, learner, seed, progress)
+    evidence["selected"] &= _beats_chance(task, predictions)
     evidence = evidence.sort_values("importance", ascending=False, kind="stable")
     return Selection(list(evidence.index[evidence["selected"]]), evidence, path)
 
 
+def _beats_chance(task: Task, held_out: np.ndarray) -> bool:
+    """Test the correlation of predictions with the outcome. By chance, its spread is 1/√n."""
+    predictions, values = held_out[task.counts > 0], task.target.values[task.counts > 0]
+    covariance = np.mean(predictions * (values - values.mean()))
+    by_chance = predictions.std() * values.std() / np.sqrt(len(values))
+    return bool(covariance > _BEYOND_CHANCE * by_chance > 0)
+
+
 def _eliminate(
     task: Task, learner: Learner, seed: int, progress: bool
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """Give the evidence, the path, and the held-out predictions of the best number of columns."""
+    if isinstance(learner, ForestLearner) and learner.min_samples_leaf is None:
+        learner = replace(learner, min_samples_leaf=_leaf_size(task))
     sizes = [len(task.features)]
     while sizes[-1] > 0:
         sizes.append(sizes[-1] - max(int(_SHARE_DROPPED * sizes[-1]), 1))
-    values, features, steps, importances = task.target.values, task.features, {}, []
-    for size in tqdm(sizes, "Eliminating", disable=not progress):
-        if size:
-            predictions, importance = learner.assess(replace(task, features=features), seed)
-            is_scored = (task.counts > 0) & np.isfinite(predictions)
-            importances.append(importance)
-        else:  # with no columns left, everyone gets the mean
-            predictions = np.full(len(values), np.average(values, weights=task.counts))
-        errors = pd.Series((predictions - values)[is_scored] ** 2)
-        steps[size] = errors.mean(), errors.sem(), [task.names[f] for f in features]
-        n_kept = sizes[sizes.index(size) + 1] if size else 0
+
+    # People who helped to rank the columns would flatter the survivors, even out of bag.
+    fold, values = deal_folds(task, N_FOLDS, seed), task.target.values
+    predictions = np.empty((len(sizes), len(values)))
+    for k in tqdm(range(N_FOLDS), "Eliminating", disable=not progress):
+        train, is_held = task.among(fold != k), fold == k
+        for step, (_, fit, _) in enumerate(_shrinking_fits(train, learner, sizes, seed + k)):
+            predictions[step, is_held] = fit.predict(task.columns[:, is_held])
+        predictions[-1, is_held] = np.average(values, weights=train.counts)  # no columns left
+
+    errors = pd.DataFrame((predictions - values)[:, task.counts > 0].T ** 2, columns=sizes)
+    best = errors.mean().drop(0).idxmin()  # whether to keep none is for _beats_chance to say
+    # Who happened to fall ill moves every set's error alike, so compare person by person.
+    excess = errors.sub(errors[best], axis=0)
+    n_kept = min(size for size in sizes[:-1] if excess[size].mean() <= excess[size].sem())
+
+    steps = [(names, rank) for names, _, rank in _shrinking_fits(task, learner, sizes, seed)]
+    columns = [names for names, _ in steps] + [[]]
+    path = pd.DataFrame({"error": errors.mean(), "sem": excess.sem(), "columns": columns})
+    evidence = pd.DataFrame({"importance": steps[0][1]}, task.names)
+    evidence["selected"] = evidence.index.isin(path["columns"][n_kept])
+    return evidence, path.rename_axis("n_columns"), predictions[sizes.index(best)]
+
+
+def _shrinking_fits(
+    task: Task, learner: Learner, sizes: list[int], seed: int
+) -> Iterator[tuple[list[Hashable], Fit, np.ndarray]]:
+    """Fit, keep the most important columns, and fit again. Yield their names and importances."""
+    features = task.features
+    for n_kept in sizes[1:]:
+        fit = learner.fit(replace(task, features=features), seed)
+        importance = fit.importance()
+        yield [task.names[f] for f in features], fit, importance
         features = np.sort(features[np.argsort(-importance, kind="stable")[:n_kept]])
 
-    path = pd.DataFrame.from_dict(steps, "index", columns=["error", "sem", "columns"])
-    best = path.loc[path["error"].idxmin()]
-    kept = path["columns"][path["error"] <= best["error"] + best["sem"]].iloc[-1]
-    evidence = pd.DataFrame({"importance": importances[0]}, task.names)
-    return evidence.assign(selected=evidence.index.isin(kept)), path.rename_axis("n_columns")
+
+def _leaf_size(task: Task) -> int:
+    """Give large leaves, and larger for a rare outcome.
+
+    With small ones, a forest on a few columns overfits so much that useless columns improve it.
+    """
+    values = task.target.values[task.counts > 0]
+    rarer_share = min(values.mean(), 1 - values.mean()) if task.target.n_classes else 0.5
+    return max(min(round(np.sqrt(len(values) / rarer_share) / 2), len(values) // 10), 3)
 
 
 def _against_shuffles(

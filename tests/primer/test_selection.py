@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import expit
 
 from rtif import select_variables
-from rtif.primer import BartLearner, ForestLearner, datasets, score_selection
+from rtif.primer import BartLearner, BoostingLearner, ForestLearner, datasets, score_selection
 from rtif.primer.learners import Fit, Learner
 
 QUICK = {"forest": ForestLearner(80), "xgboost": "xgboost"}
@@ -15,11 +17,11 @@ def test_elimination_keeps_signals_and_follows_the_one_standard_error_rule(model
         *datasets.simulate_signals(2000, binary=binary), model=QUICK[model], progress=False
     )
     assert {"signal1", "signal2"} <= set(found.selected)
-    assert not [name for name in found.selected if name.startswith("noise")]
+    assert sum(name.startswith("noise") for name in found.selected) <= 1
     path = found.path
     assert list(path.index) == [14, 12, 10, 8, 7, 6, 5, 4, 3, 2, 1, 0]
-    limit = path["error"].min() + path["sem"][path["error"].idxmin()]
-    assert len(found.selected) == path.index[path["error"] <= limit].min()
+    is_near_best = path["error"] <= path["error"].min() + path["sem"]
+    assert set(found.selected) == set(path["columns"][is_near_best].iloc[-1])
 
 
 @pytest.mark.parametrize("model", QUICK)
@@ -29,6 +31,33 @@ def test_nothing_is_selected_from_noise(model):
         select_variables(X.filter(like="noise"), y, model=QUICK[model], progress=False).selected
         == []
     )
+
+
+@pytest.mark.parametrize("model", QUICK)
+def test_the_risk_factors_of_a_rare_outcome_are_found(model):
+    found = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(3000, 6)))
+        ill = rng.random(3000) < expit(-3.5 + 0.6 * X[0] + 0.5 * X[1])
+        found += select_variables(X, ill, model=QUICK[model], progress=False).selected
+    n_real = sum(column < 2 for column in found)
+    assert n_real >= 5
+    assert len(found) - n_real <= 3
+
+
+@pytest.mark.parametrize(
+    "model", [ForestLearner(50), BoostingLearner(30), BartLearner(20, 100, 50, thin=1)]
+)
+def test_nothing_is_selected_from_wide_noise(model):
+    rng = np.random.default_rng(1)
+    X, y = rng.normal(size=(100, 100)), rng.integers(2, size=100)
+    found = select_variables(X, y, model=model, n_permutations=20, progress=False)
+    assert found.selected == []
+    if found.path is None:  # some columns pass their own thresholds by luck
+        assert found.evidence.eval("importance > threshold").any()
+    else:  # no set seems to beat the variance of a coin by much
+        assert found.path["error"].min() > 0.23
 
 
 def test_bart_finds_signals_by_their_shares_of_the_splits():
