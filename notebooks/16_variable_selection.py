@@ -45,12 +45,12 @@ plots.use_style()
 X, y = primer.datasets.simulate_signals(1000)
 
 
-def grow(columns):
+def grow(X, y):
     forest = rtif.RegressionForest(n_estimators=300, oob_score=True, random_state=0)
-    return forest.fit(X[columns], y)
+    return forest.fit(X, y)
 
 
-grow(X.columns).oob_importance_.nlargest(7).round(2).to_frame("importance")
+grow(X, y).oob_importance_.nlargest(7).round(2).to_frame("importance")
 
 # %% [markdown]
 # The five signals come first. But if you did not know their names, would you draw the line above
@@ -66,21 +66,29 @@ grow(X.columns).oob_importance_.nlargest(7).round(2).to_frame("importance")
 #
 # The primer drops "a fraction" at each step. We drop a fifth, and at least one.
 
-# %%
-columns, sets, steps = list(X), {}, {}
-while columns:
-    forest, n = grow(columns), len(columns)
-    squared = (forest.oob_prediction_ - y) ** 2
-    sets[n], steps[n] = columns, {"error": squared.mean(), "sem": squared.sem()}
-    n_drop = max(n // 5, 1)
-    columns = list(forest.oob_importance_.nlargest(n - n_drop).index)
 
-steps = pd.DataFrame.from_dict(steps, orient="index").rename_axis("features")
+# %%
+def eliminate(X, y):
+    """Give each set of features, and each person's squared error with it."""
+    columns, sets, squared = list(X), {}, {}
+    while columns:
+        forest, n = grow(X[columns], y), len(columns)
+        sets[n], squared[n] = columns, (forest.oob_prediction_ - y) ** 2
+        n_drop = max(n // 5, 1)
+        columns = list(forest.oob_importance_.nlargest(n - n_drop).index)
+    return sets, pd.DataFrame(squared).rename_axis(columns="features")
+
+
+sets, squared = eliminate(X, y)
+steps = pd.DataFrame({"error": squared.mean(), "sem": squared.sem()})
 best = steps["error"].idxmin()
 limit = steps.loc[best, "error"] + steps.loc[best, "sem"]
 n_chosen = steps.index[steps["error"] <= limit].min()
 print(f"Lowest error with {best} features. The limit is {limit:.2f}.")
 print("Chosen:", ", ".join(sorted(sets[n_chosen])))
+
+assert set(sets[n_chosen]) == {f"signal{f}" for f in (1, 2, 3, 4)}
+assert steps["error"][14] > limit
 steps.round(2).loc[7:]
 
 # %% mystnb={"figure": {"caption": "Simulated data. Read it from right to left. Dropping noise lowers the error, and dropping a strong signal raises it sharply. Bars are one standard error.", "name": "fig-selection-path"}, "image": {"alt": "Out-of-bag error against the number of features. It falls gently from fourteen features to its lowest at five, is just under the limit at four, which is ringed, and then rises steeply."}} tags=["hide-input"]
@@ -96,26 +104,68 @@ plt.show()
 
 # %% [markdown]
 # Step 3 is the *one-standard-error rule*, and it leans toward small sets. It has kept four signals
-# and no noise. It has missed `signal5`, which is real, but earns less than the noise in the error.
-# {func}`rtif.select_variables` agrees.
+# and no noise, but it has missed `signal5`.
+#
+# ## Two repairs
+#
+# **The standard error is the wrong one.** Some people are hard to predict with any features, so
+# the luck of the sample moves every set's error up or down together. What matters is whether one
+# set beats another *for the same people*. Subtract each person's error under the best set, and
+# take the standard error of those *paired differences*.
+
+# %%
+excess = squared.sub(squared[best], axis=0)
+paired = pd.DataFrame({"excess error": excess.mean(), "paired sem": excess.sem()})
+
+assert paired["paired sem"][4] < steps["sem"][4] / 2
+assert paired.index[paired["excess error"] <= paired["paired sem"]].min() == 5
+paired.round(3).loc[7:3]
+
+# %% [markdown]
+# Dropping `signal5` now costs more than one standard error, so it stays. With a rare
+# outcome this repair matters even more. Nearly all of the error then comes from who happened to
+# fall ill, and the unpaired rule often keeps nothing.
+#
+# **The error flatters the survivors.** The out-of-bag people ranked the features, and then they
+# scored the ones that they had ranked highest. That is the leak of {ref}`nested-cv`, and it grows
+# with the number of features. Give the loop 100 people and 100 columns of pure noise.
+
+# %%
+rng = np.random.default_rng(0)
+X_noise, y_noise = pd.DataFrame(rng.normal(size=(100, 100))), rng.normal(size=100)
+explained = 1 - eliminate(X_noise, y_noise)[1].mean() / y_noise.var()
+print(f"The best set seems to explain {explained.max():.0%} of the variance.")
+
+assert explained.max() > 0.1
+
+# %% [markdown]
+# It truly explains none. So {func}`rtif.select_variables` runs the *whole elimination* inside each
+# of five folds, and scores each number of features on the fifth that had no say. The paired rule
+# picks a number, and a last elimination on everyone says which features those are.
+#
+# The best of many sets can still look good by luck. So nothing is kept unless the held-out
+# predictions are correlated with the outcome by more than three standard errors, which for $n$
+# people is $3/\sqrt{n}$.
 
 # %%
 found = rtif.select_variables(X, y, model="forest", progress=False)
-print(found.selected)
+from_noise = rtif.select_variables(X_noise, y_noise, progress=False)
+print("From the simulation:", found.selected)
+print("From the noise:", from_noise.selected)
 
-assert (
-    set(found.selected) == set(sets[n_chosen]) == {f"signal{f}" for f in (1, 2, 3, 4)}
-)
-assert steps["error"][14] > limit
+assert set(found.selected) == {f"signal{f}" for f in range(1, 6)}
+assert from_noise.selected == []
 
 # %% [markdown]
+# Its forests have larger leaves than ours above. With small leaves, a forest on one or two features
+# overfits so much that useless features improve it.
+#
 # For a yes-or-no outcome the primer counts wrong predictions. We use the squared error of the
 # probability, because with a rare outcome every model says "no" to everyone, and the count never
 # moves.
 #
-# **XGBoost** has no out-of-bag people. It eliminates in the same way, but ranks features by how
-# much their splits reduced the error. Its own error comes from a held-out half of the people or,
-# with 1,000 or fewer, from five folds.
+# **XGBoost** eliminates in the same way, but ranks features by how much their splits reduced the
+# error.
 #
 # ## BART: better than a shuffled outcome
 #
@@ -172,6 +222,9 @@ plt.show()
 # primer mentions 50 or 200, so that features must compete for splits. Its warm-up is short, at 250
 # passes. And its real share is the mean of ten fits, to steady it.
 #
+# Each feature is tested on its own, so among 100 useless ones a few will pass. BART too must
+# therefore predict held-out people better than chance before anything is kept.
+#
 # ## A cancer trial
 #
 # The primer uses 11,980 lung cancer patients from SEER-Medicare, which is restricted. In their
@@ -192,7 +245,7 @@ plt.show()
 # everyone and then cross-validating would leak, as in {ref}`nested-cv`. So
 # {func}`rtif.primer.score_selection` *repeats the selection inside each of five folds*, and then
 # predicts with what it chose. For predicting, BART has its usual 200 trees. Its six selections
-# take 110 fits each, so this run is stored.
+# take over 100 fits each, so this run is stored.
 
 # %% tags=["hide-input"]
 evidence = pd.read_csv("../book/results/primer_evidence.csv")
@@ -220,14 +273,17 @@ in_fold = folds["selected"].str.get_dummies(sep=" ")
 times = in_fold.groupby(folds["model"], sort=False).sum()
 
 assert (times["nodes"] == 5).all()
-assert "adhere" in table.loc["forest", "selected on everyone"]
-assert "adhere" not in times
+assert (times.loc["forest", "extent"], times.loc["xgboost", "age"]) == (5, 5)
 assert (times.drop(columns="nodes").min() == 0).all()
+assert in_fold[folds["model"] == "forest"].sum(axis=1).agg(["min", "max"]).tolist() == [
+    2,
+    9,
+]
 times[times.sum().sort_values(ascending=False, kind="stable").index]
 
 # %% [markdown]
 # Every learner finds the lymph nodes every time. Beyond that, the list depends on the learner and
-# on the sample: the forest chose `adhere` on everyone, and in none of the folds. So never report
+# on the sample: the forest kept two features in one fold, and all nine in another. So never report
 # one list as *the* answer. In the primer, BART kept the most features and had the highest AUC,
 # 0.85 against 0.74 and 0.72. Here our BART keeps the fewest, and the three scores are close.
 
@@ -263,18 +319,22 @@ marks = totals[["samples"]].assign(recall=totals["signals"] / 5)
 marks["precision"] = totals["signals"] / (totals["signals"] + totals["noise"])
 marks["type I error"] = totals["noise"] / 9
 
-assert (marks["type I error"] == 0).all()
-assert (marks["recall"].drop("bart", level="model") >= 0.8).all()
+assert marks["type I error"].idxmax() == ("yes or no", "xgboost")
+assert 0.05 < marks["type I error"].max() < 0.07
+assert marks["type I error"].nlargest(2).min() < 0.015
+assert (marks["type I error"].xs("bart", level="model") == 0).all()
+assert (marks["recall"].drop("bart", level="model") >= 0.845).all()
 assert (marks["recall"].xs("bart", level="model") < 0.5).all()
 marks.sort_index(level=0, sort_remaining=False).round(2)
 
 # %% [markdown]
-# All three rules are cautious. Here they never pick noise, and they pay for it in missed signals.
-# Our BART pays most, and finds fewer than half. That rests on eight samples and on our settings,
-# so it is no verdict on the primer's BART.
+# The forest and XGBoost find 85% of the signals or more. The forest almost never picks noise.
+# XGBoost picks 6% of it when the outcome is a yes or no, which carries less information than a
+# number. Our BART picks none, and pays by finding fewer than half of the signals. That rests on
+# eight samples and on our settings, so it is no verdict on the primer's BART.
 #
-# In this one simulation, where the features are independent, a selected feature really does
-# predict. One that is not selected has *not* been shown to be useless.
+# So a selected feature usually does predict, and one that is not selected has *not* been shown to
+# be useless.
 #
 # ## Back to diabetes
 #
@@ -288,30 +348,29 @@ marks.sort_index(level=0, sort_remaining=False).round(2)
 features, outcome = datasets.load_nafld("diabetes")
 is_case = (outcome["event"] == 1) & (outcome["time"] <= 5 * 365.25)  # days
 is_known = is_case | (outcome["time"] > 5 * 365.25)
-quick = primer.ForestLearner(n_estimators=100)
+quick = primer.ForestLearner(n_estimators=50)
 nafld = rtif.select_variables(
     features[is_known], is_case[is_known], model=quick, progress=False
 )
 
-assert {"has_nafld", "age", "bmi"} <= set(nafld.evidence.index[:4])
-assert len(nafld.selected) < 5
-nafld.evidence.head(6).round(4)
+assert set(nafld.selected) == {"has_nafld", "bmi", "hdl", "has_hypertension", "age"}
+nafld.evidence.head(7).round(4)
 
 # %% [markdown]
-# Fatty liver, age and BMI lead, much as in {ref}`risk`. Few features are kept, and `path` shows
-# why. It holds the error at each number of features.
+# Five features are kept: fatty liver, BMI, HDL cholesterol, high blood pressure and age. `path`
+# shows why. It holds the error at each number of features, and the paired standard error of its
+# difference from the best.
 
 # %%
 path = nafld.path[["error", "sem"]]
+is_near_best = path["error"] - path["error"].min() <= path["sem"]
 
-assert path["error"][0] - path["error"].min() < 4 * path["sem"].min()
-path.loc[[18, 7, 4, 3, 2, 1, 0]].round(4)
+assert is_near_best[5]
+assert path["error"][4] - path["error"].min() > 3 * path["sem"][4]
+path.loc[[18, 15, 7, 5, 4, 3, 2, 1, 0]].round(5)
 
 # %% [markdown]
-# The whole gain, from no features to the best set, is only about three standard errors. That
-# standard error mostly reflects who happened to fall ill, which is the same for every set. So the
-# rule gives away a good part of the gain, and with a rarer disease it could keep nothing at all.
-# Read `evidence` and `path`, and not only `selected`.
+# From eighteen features down to five, the error hardly moves. Below five it rises at every step.
 #
 # ## Where it fails
 #
@@ -342,19 +401,19 @@ assert n_both >= 6
 # ## Recap
 #
 # - A forest and XGBoost drop features in turn, and keep the smallest set that is nearly as good as
-#   the best.
+#   the best. Compare sets person by person, on people who did not help to choose them.
 # - BART keeps features that get more splits than they would with a shuffled outcome.
 # - To score a selection, repeat it inside each fold. That also shows how stable the list is.
-# - The rules are cautious, and they pick predictors, not causes.
+# - The rules make mistakes both ways, and they pick predictors, not causes.
 #
 # ## Exercises
 
 # %% [markdown]
 # ```{exercise} The rule by hand
 # :label: selection-hand
-# With 8, 6, 4, 2 and 1 features, the errors are 0.212, 0.205, 0.209, 0.214 and 0.240. Each has a
-# standard error of 0.006. How many features are kept? How many, if the same errors came from four
-# times as many people? Put the two numbers in a list, `n_kept`.
+# With 8, 6, 4, 2 and 1 features, the errors are 0.212, 0.205, 0.209, 0.214 and 0.240. Each one's
+# difference from the lowest has a standard error of 0.006. How many features are kept? How many, if
+# the same errors came from four times as many people? Put the two numbers in a list, `n_kept`.
 # ```
 
 # %% [markdown]
@@ -412,10 +471,10 @@ check(rank_of_u, 11, hint="Rank the absolute values, the largest first.")
 # ```
 
 # %% [markdown]
-# ```{exercise} More people
+# ```{exercise} Fewer people
 # :label: selection-size
-# Run the forest's selection on 10,000 people from `primer.datasets.simulate_signals`. For speed,
-# pass `model=quick`. Put the selected features in `with_many`. Does the weak `signal5` get in?
+# Run the forest's selection on 150 people from `primer.datasets.simulate_signals`. Put the
+# selected features in `with_few`. Does the weak `signal5` still get in?
 # ```
 
 # %% [markdown]
@@ -424,16 +483,16 @@ check(rank_of_u, 11, hint="Rank the absolute values, the largest first.")
 # ```
 
 # %%
-X_many, y_many = primer.datasets.simulate_signals(10_000)
-with_many = rtif.select_variables(X_many, y_many, model=quick, progress=False).selected
-print(sorted(with_many))
+X_few, y_few = primer.datasets.simulate_signals(150)
+with_few = rtif.select_variables(X_few, y_few, progress=False).selected
+print(sorted(with_few))
 
 # %% [markdown]
-# It does. As the standard error shrinks, smaller gains count. What is selected depends on the size
-# of the study, as well as on the world.
+# No, and nor does `signal4`. With a larger standard error, only larger gains count. What is
+# selected depends on the size of the study, as well as on the world.
 
 # %% tags=["self-check"]
-check(with_many, {f"signal{f}" for f in range(1, 6)}, hint="Give the list .selected.")
+check(with_few, {"signal1", "signal2", "signal3"}, hint="Give the list .selected.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -442,8 +501,8 @@ check(with_many, {f"signal{f}" for f in range(1, 6)}, hint="Give the list .selec
 # %% [markdown]
 # ```{exercise} When nothing matters
 # :label: selection-nothing
-# What should the forest's rule do if no feature matters at all? The package also tries the empty
-# set, which predicts the mean for everyone. Why is that needed? Try it with a shuffled outcome.
+# How could you test a method of selection on your own table, where you do not know the truth? Try
+# your idea on `X` and `y`. Would our loop by hand pass?
 # ```
 
 # %% [markdown]
@@ -459,8 +518,8 @@ print("Selected:", nothing.selected)
 assert nothing.selected == []
 
 # %% [markdown]
-# It selects nothing. Our loop by hand stopped at one feature, so it would have had to choose some,
-# and they would have been noise. A shuffled outcome is a cheap test of any method of selection.
+# Shuffle the outcome, so that no feature matters. The package selects nothing. Our loop stops at
+# one feature, so it would have to choose some, and they would be noise.
 
 # %% [markdown]
 # ```{solution-end}

@@ -168,11 +168,11 @@ treated.round(2)
 # every age, so wrong weights do no harm. In a large study either will do, which is why the
 # estimate is called *doubly robust*.
 #
-# With forests there is one more rule. Each person's predictions and chances must come from models
+# With forests there is one more rule. Each person's predictions and chances must come from trees
 # that did not train on them, or the errors would look too small. That is *cross-fitting*; a forest
 # does it out of bag. {func}`rtif.individual_effects` gives such predictions of the *outcome*, in
-# one column for each arm. The chances come from a forest that predicts the arm, which
-# {ref}`propensity` looks into.
+# one column for each arm. The chances come from a forest that predicts the arm, helped by a
+# logistic regression, as {ref}`propensity` explains.
 
 # %%
 mu = rtif.individual_effects(X, arm, y)
@@ -232,18 +232,20 @@ coverage = runs.pivot_table(
 coverage = coverage.reindex(methods, level="method").rename_axis(columns=None)
 n_studies = runs.groupby(["effect", "method"])["seed"].nunique()
 
-assert (coverage["B against A"].drop(singles, level="method") >= 0.9).all()
-assert coverage.loc["difference", "C against A"][defaults].between(0.845, 0.895).all()
-assert coverage.loc["risk ratio", "C against A"][defaults].between(0.895, 0.935).all()
+robust = coverage.reindex(defaults[:2], level="method")
+assert robust.stack().between(0.895, 0.975).all()
+assert robust.mean().idxmin() == "C against A"
+assert robust["C against A"].max() < 0.935
+assert coverage.drop(singles, level="method").min(axis=None) == 0.85
+assert coverage.loc[("difference", "BART, single"), "C against A"] == 0.85
 assert (coverage.drop(defaults, level="method") <= 0.5).all(axis=None)
 coverage.map("{:.0%}".format).assign(studies=n_studies)
 
 # %% [markdown]
-# In each block, the first three rows are the package's defaults, and how well they do depends on
-# the comparison. For B against A they cover 90% or more. But for the difference between C and A,
-# the one that we have followed, they cover only 85 to 89%. An average over the three columns would
-# hide that. Risk ratios do a little better. These figures are rough: their standard error is about
-# 3 points with 100 studies, and 7 with 20.
+# In each block, the first three rows are the package's defaults. The doubly robust intervals cover
+# 90 to 97%. They do worst for C against A, the comparison that we have followed, and there BART's
+# cover only 85% for the difference. An average over the three columns would hide that. These
+# figures are rough: their standard error is about 3 points with 100 studies, and 7 with 20.
 #
 # The single forest and XGBoost cover half the time at best. To see why, look at the errors in that
 # same difference. The *bias* is their mean, and the RMSE is their typical size.
@@ -374,7 +376,7 @@ dollars[["estimate", "lower", "upper"]].round(-1).astype(int)
 # - Predict everyone's outcome under each treatment, and compare the averages.
 # - A single forest shrinks the effect and leaves confounding in, and its bootstrap hides both.
 # - The doubly robust estimate adds back each model's weighted error. It removes most of the bias,
-#   but its "95%" intervals covered under 90% on the hardest comparison.
+#   but its "95%" intervals covered only 90 to 93% on the hardest comparison.
 # - Check overlap, and ask about the people for whom the data can answer.
 # - No model can adjust for what you did not measure.
 #

@@ -14,8 +14,8 @@
 # decides, and they are not. Could you reweight the patients until they *look* like a trial?
 #
 # The last chapter used such weights to correct an outcome model. Here they do the whole job. You
-# will estimate them with trees, check whether they have made the arms alike, and see what to do
-# when they have not.
+# will estimate them with trees and a regression, check whether they have made the arms alike, and
+# see what to do when they have not.
 
 # %%
 import matplotlib.pyplot as plt
@@ -103,10 +103,51 @@ own.agg(["mean", "min"]).round(2)
 # chances are honest. But with leaves this small they are noisy, and a chance near zero gives a
 # huge weight.
 #
-# So {func}`rtif.primer.propensity_scores` uses larger leaves, and then *calibrates* the chances.
-# As with the risks in {ref}`risk`, the aim is that of the people given a 20% chance of an arm,
-# about 20% got it. {func}`rtif.propensity_weights` takes one over the result. Here are five
-# patients.
+# Larger leaves calm them. But trees have a second weakness. They are made of steps, so they follow
+# a slope poorly, and many slight slopes worse. In this simulation twenty features each nudge both
+# the treatment and the outcome, and the treatment does nothing. The right answer is 0.
+
+# %%
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+
+rng = np.random.default_rng(0)
+X_sim = rng.normal(size=(4000, 20))
+lean = 0.2 * X_sim.sum(axis=1)
+is_treated = rng.random(4000) < expit(lean)
+y_sim = 1.5 * lean + rng.normal(size=4000)
+
+trees = rtif.ClassificationForest(min_samples_leaf=10, oob_score=True, random_state=0)
+by_trees = trees.fit(X_sim, is_treated).oob_prediction_[:, 1]
+terms = np.column_stack([X_sim, logit(by_trees)])
+by_both = LogisticRegression().fit(terms, is_treated).predict_proba(terms)[:, 1]
+
+
+def weighted_effect(chance):
+    w = 1 / np.where(is_treated, chance, 1 - chance)
+    return primer.weighted_effects(is_treated, y_sim, w)["estimate"].item()
+
+
+tried = {
+    "no weights": 0.5,
+    "trees alone": by_trees,
+    "a regression on the features and the trees": by_both,
+    "propensity_scores": primer.propensity_scores(X_sim, is_treated)[True],
+}
+effects = pd.Series({name: weighted_effect(p) for name, p in tried.items()})
+
+assert effects["trees alone"] > effects["no weights"] / 2
+assert (effects.iloc[2:].abs() < 0.1).all()
+effects.round(2).to_frame("estimated effect")
+
+# %% [markdown]
+# The trees alone leave over half of the confounding. So hand their *log-odds*, $\log(p/(1-p))$ for
+# a chance $p$, to a logistic regression as one more feature. The regression follows the slopes,
+# and the trees bring it any steps and interactions. It is too stiff to remember individuals, so
+# it can be used on its own people.
+#
+# {func}`rtif.primer.propensity_scores` does this, and {func}`rtif.propensity_weights` takes one
+# over the result. Here are five patients from the colon trial.
 
 # %%
 chances = primer.propensity_scores(X, arm, model="forest")
@@ -129,22 +170,25 @@ sizes = weights.groupby(arm, observed=True).agg(["count", "sum", "max", effectiv
 sizes.columns = ["people", "total weight", "largest weight", "effective size"]
 print(f"{len(X)} patients in all")
 
-assert np.allclose(sizes["total weight"], len(X), rtol=0.05)
+assert np.allclose(sizes["total weight"], len(X), rtol=0.07)
 sizes.round().astype(int)
 
 # %% [markdown]
-# XGBoost and BART can give the chances too, from five folds. The primer compares the three
-# learners' weights, and here is the same comparison from a stored run.
+# XGBoost and BART can take the forest's place, with chances from five folds. The primer compares
+# the weights from each learner alone. Here is the same comparison from a stored run, with ours
+# below.
 
-# %% mystnb={"figure": {"caption": "The weights in the spoiled colon trial, after the primer's Figure 3. Boxes hold the middle half, and whiskers reach the largest, which is labelled.", "name": "fig-propensity-weights"}, "image": {"alt": "Three box plots, each with a median between two and three. The largest weight is about twelve for the forest, fifteen for XGBoost and twenty for BART."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "The weights in the spoiled colon trial, after the primer's Figure 3. Boxes hold the middle half, and whiskers reach the largest, which is labelled.", "name": "fig-propensity-weights"}, "image": {"alt": "Four box plots, each with a median between two and three. The largest weight is ten for the forest alone, fourteen for XGBoost, fifteen for BART, and twelve with the regression."}} tags=["hide-input"]
 stored = pd.read_csv("../book/results/primer_weights.csv")
-stored = stored.pivot(index="quantile", columns="model", values="weight")
+stored = stored.pivot(index="quantile", columns="model")
 names = {"forest": "Forest", "xgboost": "XGBoost", "bart": "BART"}
-stored = stored[list(names)].rename(columns=names)
+assert np.allclose(stored["weight"].std(axis=1), 0, atol=0.01)
+ours = {"With the regression": stored["weight", "forest"]}
+stored = stored["trees_alone"][list(names)].rename(columns=names).assign(**ours)
 assert stored.loc[0.5].between(2, 3).all()
-assert np.allclose(stored.max(), [12, 15, 20], atol=1.5)
+assert list(stored.max().round()) == [10, 14, 15, 12]
 
-_, ax = plt.subplots(figsize=(6.8, 2.2))
+_, ax = plt.subplots(figsize=(6.8, 2.5))
 boxes = ax.boxplot(
     stored,
     whis=(0, 100),
@@ -155,15 +199,18 @@ boxes = ax.boxplot(
     medianprops={"color": "white"},
 )
 for row, (name, largest) in enumerate(stored.max().items()):
-    boxes["boxes"][row].set_facecolor(plots.COLOURS[name])
+    boxes["boxes"][row].set_facecolor(plots.COLOURS.get(name, plots.GREY))
     ax.text(largest + 0.3, row + 1, f"{largest:.0f}", va="center")
-ax.set(xlabel="Weight", xlim=(0, 23), ylim=(3.5, 0.5))
+ax.set(xlabel="Weight", xlim=(0, 17), ylim=(4.5, 0.5))
 plt.show()
 
 # %% [markdown]
 # As in the primer, the three have similar distributions, though their largest weights differ. None
 # is big enough to swamp an arm whose weights add up to over 500. But tame weights need not be
 # right ones.
+#
+# Our weights need only one box. In this small study no learner's trees add anything to the
+# regression, so it sets them aside, and all three give the same weights.
 #
 # ```{admonition} Where we depart from the primer
 # :class: note dropdown
@@ -173,10 +220,10 @@ plt.show()
 #   models: observation against the rest, and then the other two against each other.
 # - It averages BART's weights over the posterior. We average the chances and then take one over
 #   that, which gives smaller weights.
-# - It does not calibrate. We mix each chance with 1% of the arm's overall share, so that none is
-#   zero. Then a logistic regression of the arm on their logarithms stretches chances that are too
-#   timid, and shrinks those that are only noise. All three learners share this step, which may
-#   make them look more alike. No weight is capped.
+# - It uses the trees alone. We mix each chance with 1% of the arm's overall share, so that none is
+#   zero, and add the logistic regression. A feature that clearly differs between the arms may bend
+#   at its quartiles. The others are held back by a ridge penalty, the more so in a wide table. If
+#   the regression gives the trees a negative coefficient, they are left out. No weight is capped.
 # ```
 #
 # ## Did it work?
@@ -192,25 +239,22 @@ n_missed = (balance["after"] > 0.1).sum()
 n_worse = (balance["after"] > balance["before"]).sum()
 print(f"After weighting: {n_missed} of 9 over 0.1, and {n_worse} worse than before.")
 
-assert balance["after"]["nodes"] < balance["before"]["nodes"] / 4
-assert n_missed >= 5
-assert balance["after"].idxmax() == "sex"
-assert 0.25 < balance["after"]["sex"] < 0.4
+assert balance["after"]["nodes"] < balance["before"]["nodes"] / 5
+assert set(balance.index[balance["after"] > 0.1]) == {"nodes", "obstruct", "age"}
+assert balance["after"].max() < 0.15
 balance.round(2)
 
-# %% mystnb={"figure": {"caption": "Balance in the spoiled colon trial. Weighting removes most of the difference in lymph nodes, but leaves most features beyond the dotted line at 0.1.", "name": "fig-propensity-balance"}, "image": {"alt": "Standardised differences for nine features, before and after weighting. Nodes falls from about 0.8 to just over 0.1. Sex rises to over 0.3, differ stays near 0.25, and obstruct and extent rise to about 0.2."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "Balance in the spoiled colon trial. Weighting removes most of the difference in lymph nodes, and leaves three features a little beyond the dotted line at 0.1.", "name": "fig-propensity-balance"}, "image": {"alt": "Standardised differences for nine features, before and after weighting. Nodes falls from about 0.8 to just over 0.1. Differ, sex and surg fall from about 0.3 to well under 0.1. Obstruct and age end a little over 0.1."}} tags=["hide-input"]
 plots.balance_plot(balance)
 plt.show()
 
 # %% [markdown]
-# **These weights do not reach balance.** They have nearly removed the one difference that we put
-# in. But most features still miss the aim, and several have got worse, with `sex` the worst of
-# all.
+# **These weights come close to balance, and do not quite reach it.** They have removed most of the
+# one difference that we put in. Three features still miss the aim, though none by much.
 #
-# Is the forest to blame? Two checks help. We spoiled the trial ourselves, so we know the true
-# weights: one over each patient's chance of being kept. We can try those. And we can shuffle the
-# features among the patients, to see what differences chance alone leaves in arms of these
-# effective sizes.
+# How good is that? Two checks help. We spoiled the trial ourselves, so we know the true weights:
+# one over each patient's chance of being kept. We can try those. And we can shuffle the features
+# among the patients, to see what differences chance alone leaves in arms of these effective sizes.
 
 # %%
 has_many = X["nodes"] > 3
@@ -226,24 +270,23 @@ def mark(X, weights):
 shuffles = [X.sample(frac=1, random_state=seed).set_axis(X.index) for seed in range(50)]
 marks = pd.DataFrame(
     {
-        "the forest's weights": mark(X, weights),
+        "our weights": mark(X, weights),
         "the true weights": mark(X, 1 / chance_kept),
         "chance alone, on average": sum(mark(each, weights) for each in shuffles) / 50,
     }
 ).T
 
-assert (marks["over 0.1"] >= 5).all()
-assert (marks["worst"] > 0.2).all()
+assert (marks.drop("our weights")["over 0.1"] >= 5).all()
+assert (marks.drop("our weights")["worst"] > 0.2).all()
 marks.round({"over 0.1": 1, "worst": 2})
 
 # %% [markdown]
-# Even the true weights fail the test, and chance alone does about as badly as the forest. With
-# three arms this small, weights that are right on average do not make the arms alike in one
-# sample.
+# The estimated weights balance *better than the true ones*. True weights are right on average, and
+# leave the differences that chance makes in three small arms. The regression is fitted to this
+# very sample, so it corrects much of those too.
 #
-# That explains the imbalance, and does not make it harmless. If a feature that affects survival
-# differs between the arms, the estimate is off, whatever the cause. In a real study you would now
-# do one of two things:
+# What is left still counts. If a feature that affects survival differs between the arms, the
+# estimate is off, whatever the cause. In a real study you would now do one of two things:
 #
 # 1. Try another propensity model, and check again, as in {ref}`propensity-logistic`. All of this
 #    needs no outcome, so you cannot be tempted to tune toward the answer that you hoped for.
@@ -261,12 +304,12 @@ ratios = pd.concat(both).query("treatment == 'Lev+5FU' and reference == 'Obs'")
 ratios = ratios.droplevel(1)[["estimate", "lower", "upper"]]
 
 assert (ratios["lower"] < 0.77).all()
-assert ratios["upper"].between(0.9, 1.1).all()
+assert ratios["upper"].between(0.85, 1).all()
 ratios.round(2)
 
 # %% [markdown]
-# Both intervals hold the whole trial's 0.77. Both are wide, and the first reaches 1, which is no
-# effect at all. It treats the weights as if they were known, and not estimated.
+# Both intervals hold the whole trial's 0.77. Both are wide, and stop just short of 1, which is no
+# effect at all. The first treats the weights as if they were known, and not estimated.
 #
 # ## Stabilising and trimming
 #
@@ -293,11 +336,13 @@ robust = rtif.treatment_effects(X_smoke, has_quit, gain)["estimate"].item()
 print(f"Doubly robust, for comparison: {robust:.1f} kg")
 
 assert np.isclose(rows["kg gained"]["plain"], rows["kg gained"]["stabilised"])
-assert abs(rows["kg gained"]["plain"] - rows["kg gained"]["trimmed"]) < 0.3
+assert abs(rows["kg gained"]["plain"] - rows["kg gained"]["trimmed"]) < 0.15
+assert 0.82 < rows["people"]["trimmed"] / rows["people"]["plain"] < 0.86
 rows.round(1)
 
 # %% [markdown]
-# Trimming can change the answer. Here it removes few people, and moves the answer only a little.
+# Trimming can change the answer. Here it removes about one person in six, and the answer hardly
+# moves.
 #
 # ## Where it fails
 #
@@ -329,9 +374,10 @@ assert worst > 0.5
 # ## Recap
 #
 # - Weight each person by one over their chance of the treatment that they got.
-# - Take the chances from a model that did not train on that person.
+# - Take trees' chances from trees that did not train on that person, and let a regression follow
+#   the slopes that trees miss.
 # - Check the balance and the effective sample size before you look at the outcome, and report
-#   them. Our weights for the colon trial did not reach balance, and nor did the true ones.
+#   them. Our weights for the colon trial came close to balance, and closer than the true ones.
 # - Where differences remain, add an outcome model. Neither can adjust for what you did not
 #   measure.
 #
@@ -392,13 +438,13 @@ low, high = trial_weights.quantile([0.05, 0.95])
 print(f"Nine in ten lie between {low:.1f} and {high:.1f}.")
 
 # %% [markdown]
-# Everyone had a chance of one third, so the true weight is 3. The calibration step sees that the
-# forest has found little, and pulls its chances back toward that.
+# Everyone had a chance of one third, so the true weight is 3. The estimates scatter around
+# it, because they also correct the differences that the lottery happened to leave.
 
 # %% tags=["self-check"]
 check(
     trial_weights,
-    lambda w: len(w) == 915 and np.allclose(np.quantile(w, [0.05, 0.95]), 3, atol=0.7),
+    lambda w: len(w) == 915 and np.allclose(np.quantile(w, [0.05, 0.95]), 3, atol=0.9),
     hint="Use the whole trial, and do not stabilise.",
 )
 
@@ -421,12 +467,10 @@ check(
 # ```
 
 # %%
-from sklearn.linear_model import LogisticRegression
-
 plain = X.fillna(X.median())
 plain = (plain - plain.mean()) / plain.std()
 tables = {"straight lines": plain, "with has_many": plain.assign(has_many=has_many)}
-after = {"forest": balance["after"]}
+after = {"ours": balance["after"]}
 for name, table in tables.items():
     model = LogisticRegression().fit(table, arm)
     fitted = pd.DataFrame(
@@ -437,17 +481,13 @@ after = pd.DataFrame(after).loc[balance.index]
 nodes_after = after.loc["nodes", "straight lines"]
 
 assert nodes_after > balance["before"]["nodes"]
-assert 0.1 < after["with has_many"].max() < after["forest"].max() - 0.08
+assert abs(after["with has_many"].max() - after["ours"].max()) < 0.04
 after.round(2)
 
 # %% [markdown]
 # The truth is a step at three nodes. A straight line overshoots for patients with very many, gives
-# huge weights, and leaves `nodes` worse than with no weights at all. The forest found the step
-# unaided.
-#
-# But once it is told of the step, the regression balances better than the forest, though still not
-# to 0.1. It is too stiff to remember individuals, so it can be used on its own people. It then
-# corrects this sample's chance differences too, which held-out chances cannot.
+# huge weights, and leaves `nodes` worse than with no weights at all. Once it is told of the step,
+# the regression balances about as well as our weights, which were not told.
 
 # %% tags=["self-check"]
 check(nodes_after, 1.8, within=0.5, hint="Use each person's chance of their own arm.")
@@ -461,7 +501,8 @@ check(nodes_after, 1.8, within=0.5, hint="Use each person's chance of their own 
 # :label: propensity-instrument
 # Some hospitals favour a drug, for reasons that have nothing to do with their patients or their
 # results. Adding each hospital's habit to the features makes the propensity model predict better.
-# Should you add it? Simulate a case, and watch the effective sample size.
+# Should you add it? Simulate many studies in which illness is the one confounder and the drug does
+# nothing. With and without the habit, compare the mean and the spread of the estimates.
 # ```
 
 # %% [markdown]
@@ -470,23 +511,39 @@ check(nodes_after, 1.8, within=0.5, hint="Use each person's chance of their own 
 # ```
 
 # %%
-rng = np.random.default_rng(0)
-features = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["illness", "habit"])
-log_odds = 0.5 * features["illness"] + 1.3 * features["habit"]
-got_drug = (rng.random(2000) < 1 / (1 + np.exp(-log_odds))).astype(int)
+rng, rows = np.random.default_rng(0), []
+choices = {"illness": ["illness"], "illness and habit": ["illness", "habit"]}
+for _ in range(40):
+    features = pd.DataFrame(rng.normal(size=(1000, 2)), columns=["illness", "habit"])
+    got_drug = rng.random(1000) < expit(features.eval("0.6 * illness + 1.2 * habit"))
+    stay = rng.normal(features["illness"])
+    weightings = {"nothing": np.ones(1000)}
+    for name, columns in choices.items():
+        weightings[name] = rtif.propensity_weights(
+            features[columns], got_drug, model=primer.ForestLearner(n_estimators=50)
+        )
+    for name, w in weightings.items():
+        drug, no_drug = (
+            np.average(stay[g], weights=w[g]) for g in (got_drug, ~got_drug)
+        )
+        rows.append([name, drug - no_drug, effective_size(w)])
 
-effective = {}
-for name, columns in {"without": ["illness"], "with": ["illness", "habit"]}.items():
-    w = rtif.propensity_weights(features[columns], got_drug)
-    effective[name] = effective_size(w[got_drug == 1])
-    print(f"{name} habit: {got_drug.sum()} treated count as {effective[name]:.0f}")
+studies = pd.DataFrame(rows, columns=["adjusted for", "estimate", "size"])
+summary = studies.groupby("adjusted for", sort=False).agg(
+    bias=("estimate", "mean"),
+    spread=("estimate", "std"),
+    effective_size=("size", "mean"),
+)
 
-assert effective["with"] < 0.8 * effective["without"]
+assert summary["bias"]["nothing"] > 0.35
+assert (summary["bias"].drop("nothing").abs() < 0.05).all()
+assert summary["spread"]["illness and habit"] > 1.3 * summary["spread"]["illness"]
+summary.round({"bias": 2, "spread": 2, "effective_size": 0})
 
 # %% [markdown]
-# No. The habit does not affect the outcome, so it is no confounder, and there is no bias for it to
-# remove. It only makes the weights more uneven. Leave out features that you know to affect the
-# treatment alone.
+# No. Illness alone removes the bias. The habit does not affect the outcome, so it is no confounder,
+# and has none to remove. It only makes the weights more uneven, so the effective sample shrinks and
+# the estimates scatter more. Leave out features that you know to affect the treatment alone.
 
 # %% [markdown]
 # ```{solution-end}

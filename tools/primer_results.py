@@ -10,6 +10,8 @@ from rtif import primer
 from rtif.extras import PACKAGES
 from rtif.parallel import run_tasks
 from rtif.primer import datasets
+from rtif.primer.inputs import treatment_task
+from rtif.primer.learners import choose_learner
 from tools.stored import store
 
 MODELS = ("forest", "xgboost", "bart")
@@ -95,16 +97,22 @@ def on_the_trial(model: str) -> list[pd.DataFrame]:
     evidence = primer.select_variables(trial.X, trial.outcome, model=model, progress=False).evidence
     folds = primer.score_selection(trial.X, trial.outcome, model=model, progress=False)
     confounded = datasets.confound(trial)
-    weights = primer.propensity_weights(
-        confounded.X, confounded.treatment, model=model, progress=False
-    )
-    shares = np.linspace(0, 1, 101)
     return [
         evidence.reset_index(names="column"),
         folds.assign(selected=folds["selected"].str.join(" ")).reset_index(),
         primer.treatment_effects(*confounded, model=model, progress=False),
-        pd.DataFrame({"quantile": shares, "weight": weights.quantile(shares).to_numpy()}),
+        weight_quantiles(confounded, model),
     ]
+
+
+def weight_quantiles(study: datasets.Study, model: str) -> pd.DataFrame:
+    """Give the spread of our weights, and of the primer's, which come from the trees alone."""
+    task, _ = treatment_task(study.X, study.treatment)
+    chances = choose_learner(model, progress=False).held_out(task, 0)
+    weights = primer.propensity_weights(study.X, study.treatment, model=model, progress=False)
+    own = chances[np.arange(len(chances)), task.target.values.astype(int)]
+    table = weights.to_frame().assign(trees_alone=1 / own)
+    return table.quantile(np.linspace(0, 1, 101)).reset_index(names="quantile")
 
 
 def _store(name: str, run: str, table: pd.DataFrame, data: str) -> None:

@@ -112,7 +112,7 @@ def refitting(n_rows: int) -> Iterator[Comparison]:
 
 
 def bart_selection() -> Iterator[Comparison]:
-    """Time BART's 110 fits on a table of the primer's size."""
+    """Time BART's 115 fits on a table of the primer's size."""
     X, y = datasets.simulate_signals(12_000, binary=True)
     took = seconds(lambda: select_variables(X, y, model="bart", progress=False))
     yield Comparison("BART selection", "12,000 × 14, compiling included", LIMIT, "s", took, 120)
