@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rtif.features import FeatureEncoding
+from rtif.folds import find_copies
 from rtif.messages import listing
 from rtif.outcome import check_labels, check_numbers, check_same_rows
 
@@ -32,6 +33,7 @@ class Task:
     target: Target
     counts: np.ndarray  # how often each row is in training: 0, 1, or more in a bootstrap
     features: np.ndarray
+    copies: np.ndarray  # rows with one number are never on both sides of a fold
 
     @classmethod
     def make(cls, X: Any, target: Target) -> "Task":
@@ -39,7 +41,10 @@ class Task:
         encoding = FeatureEncoding.learn(X)
         columns = encoding.encode(X)
         everyone, every_feature = np.ones(columns.shape[1], np.int64), np.arange(len(columns))
-        return cls(encoding.names, columns, encoding.is_category, target, everyone, every_feature)
+        copies = find_copies(columns, target.values, everyone > 0)
+        return cls(
+            encoding.names, columns, encoding.is_category, target, everyone, every_feature, copies
+        )
 
     def among(self, rows: np.ndarray) -> "Task":
         """Train only on the rows that are flagged."""

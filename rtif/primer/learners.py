@@ -12,9 +12,10 @@ from rtif.boosting import boost, boosting_matrix
 from rtif.breiman import engine_classes
 from rtif.design import Design
 from rtif.extras import import_extra
+from rtif.folds import drawn_together, same_values
 from rtif.messages import check_choice, check_count
 from rtif.primer.inputs import Target, Task
-from rtif.trees import MAX_RANK, bootstrap_from, grow_forest, out_of_bag_importance
+from rtif.trees import bootstrap_from, grow_forest, out_of_bag_importance
 
 N_FOLDS = 5
 
@@ -50,9 +51,12 @@ class Learner:
 
 def deal_folds(task: Task, n_folds: int, seed: int) -> np.ndarray:
     """Deal shuffled rows into folds like cards, so that each gets its share of every class."""
-    shuffled = np.random.default_rng(seed).random(len(task.counts))
-    classes = task.target.values * bool(task.target.n_classes)
-    return np.lexsort([shuffled, classes, task.counts > 0]).argsort() % n_folds
+    firsts = np.unique(task.copies, return_index=True)[1]  # a row's copies follow it
+    shuffled = np.random.default_rng(seed).random(len(firsts))
+    classes = task.target.values[firsts] * bool(task.target.n_classes)
+    return (np.lexsort([shuffled, classes, task.counts[firsts] > 0]).argsort() % n_folds)[
+        task.copies
+    ]
 
 
 @dataclass(frozen=True)
@@ -96,9 +100,11 @@ class ForestLearner(Learner):
         columns, n_rows = task.columns[task.features], len(task.counts)
         pool, (max_features, leaf) = np.repeat(np.arange(n_rows), task.counts), self.settings(task)
 
-        def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        def draw_rows(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
             return bootstrap_from(pool, n_rows, rng), task.target.values
 
+        # Copies in different arms are different people, of whom only some may be in training.
+        draw = drawn_together(draw_rows, same_values([task.copies, task.counts]))
         n_threads = count_threads(self.n_jobs)
         forest, predictions = grow_forest(
             columns,
@@ -202,7 +208,7 @@ class BartLearner(Learner):
     def posterior(self, task: Task, seed: int) -> "Posterior":
         """Sample the model for a number, or for two classes."""
         values, n_classes = task.target
-        design = Design.learn(task.columns, task.is_category, MAX_RANK)
+        design = Design.learn(task.columns, task.is_category)
         owners = np.append(design.numbers, design.flagged)
         if not np.isin(owners, task.features).any():
             raise ValueError("BART needs at least one feature that varies.")

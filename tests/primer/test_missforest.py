@@ -61,6 +61,7 @@ def test_a_row_gets_the_same_fill_alone_in_any_column_order_and_on_threads(mixed
     assert_frame_equal(imputer(n_jobs=2).fit_transform(gappy), together)
 
 
+@pytest.mark.filterwarnings("ignore::rtif.features.ChangedColumnWarning")
 def test_new_rows_may_have_new_gaps_and_new_levels(mixed):
     gappy = mixed[1]
     fitted = imputer().fit(gappy)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from rtif import select_variables
+from rtif import propensity_weights, select_variables
 from rtif.primer import BartLearner, BoostingLearner, ForestLearner, datasets, score_selection
 from rtif.primer.learners import Fit, Learner
 
@@ -104,3 +104,11 @@ def test_bad_input(change, message):
     X, y = datasets.simulate_signals(100, binary=True)
     with pytest.raises(ValueError, match=message):
         select_variables(**{"X": X, "y": y} | change(X, y))
+
+
+def test_copied_rows_do_not_make_noise_look_useful():
+    rng = np.random.default_rng(0)
+    rows = np.tile(np.arange(150), 3)
+    X, y = pd.DataFrame(rng.normal(size=(150, 6))[rows]), rng.integers(2, size=150)[rows]
+    assert select_variables(X, y, progress=False).selected == []
+    assert propensity_weights(X, y, progress=False).mean() == pytest.approx(2, abs=0.15)
