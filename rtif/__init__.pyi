@@ -9,15 +9,15 @@ from . import primer as primer
 from . import study as study
 from . import tables as tables
 from .breiman import ClassificationForest, RegressionForest
-from .calibration import brier_score, calibration_table, integrated_brier_score
 from .censoring import censoring_survival, ipc_weights, summarize_weights
+from .comparison.own_cohort import compare
 from .conditional import ConditionalImputationForest
-from .evaluation import PAPER_GRID, NestedCVResult, nested_cv
+from .experiment.inspection import partial_dependence, permutation_importance
+from .experiment.nested import PAPER_GRID, NestedCVResult, nested_cv
 from .folds import assign_folds
 from .forests import IPCWeightedForest, RandomTargetImputationForest
-from .inspection import partial_dependence, permutation_importance
-from .metrics import concordance_index, count_pairs, uno_concordance
-from .own_cohort import compare
+from .metrics.concordance import concordance_index, count_pairs, uno_concordance
+from .metrics.risks import brier_score, calibration_table, integrated_brier_score
 from .primer import (
     MissForest,
     individual_effects,

@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from rtif._support.messages import check_count
 from rtif.features import FeatureEncoding
-from rtif.leaks import refuse_leaks, refuse_outcome_in_features
-from rtif.messages import check_count
-from rtif.metrics import concordance_index
+from rtif.features.leaks import refuse_leaks, refuse_outcome_in_features
+from rtif.metrics.concordance import concordance_index
 from rtif.outcome import Outcome, check_outcome, check_same_rows
 from rtif.trees import Draw, grow_forest
 

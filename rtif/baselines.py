@@ -9,14 +9,14 @@ from scipy.integrate import trapezoid
 from scipy.stats import rankdata
 from sklearn.utils.validation import check_is_fitted
 
+from rtif._support.boosting import boost, boosting_matrix
+from rtif._support.extras import import_extra
+from rtif._support.messages import listing
 from rtif.base import SurvivalEstimator, draw_seed
-from rtif.boosting import boost, boosting_matrix
-from rtif.cox import RiskSets, fit_cox
+from rtif.cox.design import Design
+from rtif.cox.solver import RiskSets, fit_cox
 from rtif.curves import CurveEstimator, HazardCurves, check_followed, choose_horizon
-from rtif.design import Design
-from rtif.extras import import_extra
 from rtif.folds import assign_folds, find_copies
-from rtif.messages import listing
 
 
 class CoxModel(CurveEstimator):

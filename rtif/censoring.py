@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rtif.messages import check_choice
+from rtif._support.messages import check_choice
 from rtif.outcome import Outcome, check_numbers, check_time_and_event
 
 

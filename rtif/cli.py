@@ -151,7 +151,7 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Compare every model on your own table."""
-    from rtif.comparison import describe_cohort
+    from rtif.comparison.scoring import describe_cohort
     from rtif.files.table import find_column
 
     data = rtif.files.read_cohort(

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from rtif.base import BaseForest, count_threads
-from rtif.cox import RiskSets, fit_cox
+from rtif.cox.guide import Guide
+from rtif.cox.solver import RiskSets, fit_cox
 from rtif.curves import CurveEstimator, HazardCurves, choose_horizon
 from rtif.folds import drawn_together, find_copies
-from rtif.guide import Guide
 from rtif.outcome import Outcome
 from rtif.trees import Draw, bootstrap_counts
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from rtif._support.messages import listing
 from rtif.base import SurvivalEstimator
-from rtif.cox import RiskSets
-from rtif.design import row_blocks
-from rtif.messages import listing
+from rtif.cox.design import row_blocks
+from rtif.cox.solver import RiskSets
 from rtif.outcome import Outcome, check_times
 
 # Log hazard ratios at which the restricted mean is worked out; the rest are interpolated.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rtif.extras import import_extra
-from rtif.messages import check_choice
+from rtif._support.extras import import_extra
+from rtif._support.messages import check_choice
 
 #: The diseases of :func:`load_nafld`, with their names in the source.
 NAFLD_DISEASES = {

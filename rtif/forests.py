@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
+from rtif._support.messages import check_choice, check_count
 from rtif.base import (
     BaseForest,
     SurvivalEstimator,
@@ -14,10 +15,9 @@ from rtif.base import (
     tree_setting,
 )
 from rtif.censoring import ipc_weights, summarize_weights
+from rtif.features.leaks import refuse_leaks
 from rtif.folds import drawn_together, find_copies
-from rtif.leaks import refuse_leaks
-from rtif.messages import check_choice, check_count
-from rtif.metrics import concordance_index
+from rtif.metrics.concordance import concordance_index
 from rtif.outcome import Outcome
 from rtif.trees import Draw, bootstrap_counts, try_settings
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import is_numeric_dtype
 
-from rtif.messages import cells_where, listing, rows_where
+from rtif._support.messages import cells_where, listing, rows_where
 
 MAX_CLASSES = 100
 _COLUMNS = ("time", "event", "upper")

@@ -11,8 +11,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rtif._support.storage import versions
 from rtif.plots import STYLE
-from rtif.storage import versions
 
 
 @dataclass(frozen=True)

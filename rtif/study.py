@@ -5,14 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from rtif._support.storage import (
+    csv_text,
+    data_hash,
+    read_record,
+    refuse_to_overwrite,
+    write_outputs,
+)
 from rtif.elsa import Harmonized, paper_table
 from rtif.elsa.harmonizing import REAL
-from rtif.evaluation import PAPER_GRID
 from rtif.experiment import PAPER_PROTOCOL, Protocol, paper_models, run_experiment
-from rtif.metrics import Ties
+from rtif.experiment.nested import PAPER_GRID
+from rtif.metrics.concordance import Ties
 from rtif.plots import score_plot
 from rtif.report import Section, picture, render
-from rtif.storage import csv_text, data_hash, read_record, refuse_to_overwrite, write_outputs
 from rtif.tables import paired_differences, paper_layout, summarize_folds
 
 _FILES = ("results.csv", "folds.csv", "people.csv", "report.html")

@@ -5,8 +5,8 @@ from lifelines import KaplanMeierFitter
 from numpy.testing import assert_allclose
 
 import rtif
-from rtif.assessment import Yardstick, pooled_calibration, usual_horizon
-from rtif.calibration import risk_groups
+from rtif.experiment.assessment import Yardstick, pooled_calibration, usual_horizon
+from rtif.metrics.risks import risk_groups
 from rtif.outcome import check_outcome
 
 FOLD = np.arange(5000) % 200

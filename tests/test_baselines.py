@@ -112,7 +112,7 @@ def test_cox_converges_in_every_fold_of_flchain():
 
 
 def test_an_unconverged_cox_fit_is_an_error(cohort, monkeypatch):
-    monkeypatch.setattr("rtif.cox._MAX_STEPS", 1)
+    monkeypatch.setattr("rtif.cox.solver._MAX_STEPS", 1)
     with pytest.raises(ValueError, match="did not converge"):
         CoxModel().fit(*cohort)
 

@@ -7,7 +7,7 @@ from sksurv import metrics
 from sksurv.util import Surv
 
 import rtif
-from rtif.calibration import calibration_table, risk_groups
+from rtif.metrics.risks import calibration_table, risk_groups
 from rtif.outcome import check_time_and_event
 
 

@@ -128,7 +128,7 @@ def test_with_a_few_discrete_features_each_cell_gets_its_own_risk(seed):
 def test_blocks_of_rows_change_nothing(cohort, monkeypatch):
     X, y = cohort
     whole = ConditionalImputationForest(5, random_state=0).fit(X, y).predict(X)
-    monkeypatch.setattr("rtif.design._BLOCK_CELLS", 500)
+    monkeypatch.setattr("rtif.cox.design._BLOCK_CELLS", 500)
     assert_allclose(
         ConditionalImputationForest(5, random_state=0).fit(X, y).predict(X), whole, 1e-6
     )
@@ -141,7 +141,7 @@ def test_a_wide_guide_is_about_as_good_as_the_exact_one(shared, monkeypatch):
     onset = rng.exponential(400 * np.exp(-0.5 * X[:, ::30].sum(axis=1)))
     y, scores = pd.DataFrame({"time": np.minimum(onset, 100), "event": onset < 100}), []
     for most in (500, 100):
-        monkeypatch.setattr("rtif.guide._MAX_JOINT", most)
+        monkeypatch.setattr("rtif.cox.guide._MAX_JOINT", most)
         forest = ConditionalImputationForest(20, random_state=0).fit(X[:1000], y[:1000])
         scores.append(forest.score(X[1000:], y[1000:]))
     assert scores[0] != scores[1] > scores[0] - 0.01 > 0.7

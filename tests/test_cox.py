@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
-from rtif.cox import RiskSets, fit_cox
+from rtif.cox.solver import RiskSets, fit_cox
 from rtif.curves import HazardCurves
 from rtif.outcome import Outcome, check_time_and_event
 

@@ -3,7 +3,7 @@ from pandas.testing import assert_frame_equal
 
 import rtif
 from rtif.experiment import Model, Protocol, paper_models, run_experiment
-from rtif.plan import NestedPlan
+from rtif.experiment.plan import NestedPlan
 
 GRID = {"min_samples_leaf": [5, 20]}
 

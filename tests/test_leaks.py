@@ -6,8 +6,8 @@ import rtif
 from rtif import datasets
 from rtif.baselines import CoxModel
 from rtif.experiment import Model, run_experiment
+from rtif.features.leaks import hashable_columns, refuse_leaks
 from rtif.folds import find_copies
-from rtif.leaks import hashable_columns, refuse_leaks
 from rtif.outcome import check_outcome
 
 

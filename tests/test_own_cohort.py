@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import rtif
+from rtif._support.storage import data_hash
 from rtif.baselines import CoxModel
 from rtif.datasets import simulate_cohort
 from rtif.outcome import check_outcome
-from rtif.storage import data_hash
 
 QUICK = {"quick": True, "n_jobs": 1, "progress": False}
 HOSTILE = {"a": "<script>alert(1)</script>", "b": "$\\oops{$", "marker": "=1+1"}

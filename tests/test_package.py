@@ -19,12 +19,12 @@ from rtif.datasets import simulate_cohort
 PACKAGE = Path(rtif.__file__).parent
 # From the bottom up. A module may import from its own layer and those below it.
 LAYERS = [
-    "extras messages trees",
-    "outcome levels ranges features folds leaks storage parallel datasets",
-    "censoring metrics calibration design cox boosting files",
-    "base breiman forests curves guide conditional baselines elsa primer",
-    "plan evaluation assessment inspection experiment tables comparison",
-    "plots report comparison_report own_cohort study teaching",
+    "_support trees",
+    "outcome features folds landmarks datasets",
+    "censoring metrics cox files",
+    "base breiman forests curves conditional baselines elsa primer",
+    "experiment tables",
+    "plots report comparison study teaching",
     "cli",
 ]
 LAYER_OF = {name: number for number, names in enumerate(LAYERS) for name in names.split()}

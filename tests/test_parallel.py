@@ -10,7 +10,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 
 BUSY = """
 import os, signal, time
-from rtif.parallel import run_tasks
+from rtif._support.parallel import run_tasks
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 def work(_):
     os.write(1, b"working\\n")

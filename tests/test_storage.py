@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from rtif import storage
-from rtif.storage import (
+from rtif._support.storage import (
     csv_text,
     data_hash,
     read_checkpoint,
@@ -44,7 +44,7 @@ def contents(folder):
 def run_writer(folder, before):
     script = f"""
 import os, pathlib, resource, signal
-from rtif.storage import write_outputs
+from rtif._support.storage import write_outputs
 {before}
 write_outputs(pathlib.Path("."), "study", {{"a": "new", "b": "new" * 9000}}, {{}})
 """
@@ -123,7 +123,7 @@ def test_ctrl_c_between_two_files_leaves_the_folder_as_it_was(tmp_path, monkeypa
 def test_processes_that_write_at_once_lose_no_run(tmp_path):
     script = """
 import pathlib, sys, time
-from rtif.storage import write_outputs
+from rtif._support.storage import write_outputs
 replace = pathlib.Path.replace
 pathlib.Path.replace = lambda path, to: time.sleep(0.1) or replace(path, to)
 print(flush=True)

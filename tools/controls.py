@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from rtif import ConditionalImputationForest, RandomTargetImputationForest, censoring_survival
-from rtif.assessment import usual_horizon
 from rtif.experiment import Model
+from rtif.experiment.assessment import usual_horizon
 from rtif.forests import SurvivalForest
 from rtif.outcome import Outcome
 from rtif.trees import Draw, bootstrap_counts

@@ -12,7 +12,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from rtif.storage import write_text
+from rtif._support.storage import write_text
 from tools.plain_markdown import Target, find_targets, to_plain
 from tools.stored import ROOT
 

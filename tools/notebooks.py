@@ -10,7 +10,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from rtif import RegressionForest
-from rtif.storage import write_text
+from rtif._support.storage import write_text
 from tools.stored import ROOT
 
 

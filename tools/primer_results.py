@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rtif import primer
-from rtif.extras import PACKAGES
-from rtif.parallel import run_tasks
+from rtif._support.extras import PACKAGES
+from rtif._support.parallel import run_tasks
 from rtif.primer import datasets
 from rtif.primer.inputs import treatment_task
 from rtif.primer.learners import choose_learner

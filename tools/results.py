@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from rtif import PAPER_GRID, elsa
-from rtif.assessment import usual_horizon
+from rtif._support.extras import PACKAGES
 from rtif.baselines import CoxModel
 from rtif.datasets import Cohort, open_cohorts, other_cohorts
 from rtif.elsa.harmonizing import SYNTHETIC
@@ -19,7 +19,7 @@ from rtif.experiment import (
     run_experiment,
     untuned_models,
 )
-from rtif.extras import PACKAGES
+from rtif.experiment.assessment import usual_horizon
 from tools import controls, primer_results
 from tools.stored import ROOT, store
 

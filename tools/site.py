@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from rtif.storage import write_text
+from rtif._support.storage import write_text
 from tools.copies import make_copies
 from tools.stored import ROOT
 

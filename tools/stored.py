@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rtif.storage import versions, write_text
+from rtif._support.storage import versions, write_text
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "book" / "results"

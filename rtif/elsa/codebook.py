@@ -6,7 +6,7 @@ from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
-from rtif.storage import SYNTHETIC_MARK
+from rtif._support.storage import SYNTHETIC_MARK
 
 DEFAULT_CODEBOOK = Path(__file__).with_name("codebook.toml")
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rtif._support.storage import SYNTHETIC_MARK
 from rtif.elsa.codebook import Codebook, Disease, Feature, Questions, Visit, Wave
 from rtif.elsa.diagnoses import month_number
 from rtif.elsa.reading import index_by_person, matching, read_columns
-from rtif.storage import SYNTHETIC_MARK
 
 _FIELDWORK_REACH = 15  # months: no wave's fieldwork ran for more than 16
 

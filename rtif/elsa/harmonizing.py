@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from rtif._support.storage import SYNTHETIC_MARK, csv_text, write_outputs
 from rtif.datasets import Cohort
 from rtif.elsa.codebook import load_codebook
 from rtif.elsa.extracting import read_nurse_visit, read_wave
 from rtif.elsa.paper import paper_counts
 from rtif.elsa.reading import find_files
 from rtif.elsa.targets import Fate, Undated, derive_targets
-from rtif.storage import SYNTHETIC_MARK, csv_text, write_outputs
 
 SYNTHETIC = "synthetic data, not ELSA"
 REAL = "an ELSA download"

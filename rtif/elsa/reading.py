@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rtif._support.messages import cells_where, listing, rows_where
 from rtif.files import limits
 from rtif.files.delimited import read_lines
 from rtif.files.labelled import read_metadata, read_statistical
 from rtif.files.numbers import GAP_WORDS
-from rtif.messages import cells_where, listing, rows_where
 from rtif.outcome import as_floats
 
 FORMATS = ("dta", "sav", "tab")

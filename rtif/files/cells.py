@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from rtif._support.messages import listing
 from rtif.files import limits
 from rtif.files.table import plain_name
-from rtif.messages import listing
 
 HEADER_WITHIN = 50  # rows
 _BATCH = 400  # rows

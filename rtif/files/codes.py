@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from rtif._support.messages import cells_where, listing
 from rtif.files.table import Table, find_column, plain_name
-from rtif.messages import cells_where, listing
 from rtif.outcome import as_floats
 
 

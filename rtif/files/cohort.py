@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from rtif._support.messages import listing
+from rtif._support.storage import SYNTHETIC_MARK
 from rtif.features import FeatureEncoding, identifier_error
 from rtif.files.codes import blank_codes, flag_events, in_words
 from rtif.files.direction import refuse_censoring_flag
 from rtif.files.formats import read_table
 from rtif.files.spelling import as_spelled, first_padded_code, note_spellings
 from rtif.files.table import Table, find_column, plain_name
-from rtif.messages import listing
 from rtif.outcome import Wording, as_floats, check_time_and_event
-from rtif.storage import SYNTHETIC_MARK
 
 # Our own tables' ids, and the row numbers that R and pandas write with no name.
 _ROW_LABELS = ("idauniq", "unnamed: 0")

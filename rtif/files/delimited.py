@@ -8,11 +8,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from rtif._support.messages import listing
 from rtif.files import limits
 from rtif.files.cells import HEADER_WITHIN, Row, gather, is_header, named_width, no_header_error
 from rtif.files.numbers import parse_cells
 from rtif.files.table import Table
-from rtif.messages import listing
 
 _SEPARATORS = ",;\t|"
 

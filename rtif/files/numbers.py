@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rtif._support.messages import cells_where
+from rtif.features.levels import LEADING_ZERO
 from rtif.files.cells import Cells
 from rtif.files.table import Table, column_name, plain_name
-from rtif.levels import LEADING_ZERO
-from rtif.messages import cells_where
 
 #: How Excel, R, Stata, SPSS, SAS and databases write a gap, in lower case.
 GAP_WORDS = ["", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "#null!"]

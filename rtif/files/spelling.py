@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from rtif._support.messages import listing
+from rtif.features.levels import find_levels, has_leading_zero
 from rtif.files.table import Table
-from rtif.levels import find_levels, has_leading_zero
-from rtif.messages import listing
 
 _WHOLE = re.compile(r"-?(0|[1-9]\d{0,14})([.,]0)?")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from rtif.messages import listing
+from rtif._support.messages import listing
 
 
 @dataclass(repr=False)

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import openpyxl
 
+from rtif._support.messages import listing
 from rtif.files import limits
 from rtif.files.cells import HEADER_WITHIN, Row, gather, is_header, named_width, no_header_error
 from rtif.files.numbers import parse_cells
 from rtif.files.table import Table, blaming_the_file, plain_name
-from rtif.messages import listing
 
 _DAMAGED = "it is damaged, has a password, or is not an .xlsx workbook"
 _DAY_ZERO = dt.datetime(1899, 12, 30)  # Excel's

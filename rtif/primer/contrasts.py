@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from rtif.messages import check_choice
+from rtif._support.messages import check_choice
 from rtif.primer.inputs import Target
 
 COLUMNS = ["treatment", "reference", "estimate", "lower", "upper"]

@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.linear_model import Ridge
 from tqdm import tqdm
 
+from rtif._support.messages import check_choice, check_count
 from rtif.base import draw_seed
-from rtif.messages import check_choice, check_count
 from rtif.outcome import check_labels, check_same_rows
 from rtif.primer.contrasts import choose_scale, contrasts, resample
 from rtif.primer.inputs import (

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rtif._support.messages import listing
 from rtif.features import FeatureEncoding
 from rtif.folds import find_copies
-from rtif.messages import listing
 from rtif.outcome import check_labels, check_numbers, check_same_rows
 
 _SMALLEST_GROUP = 10

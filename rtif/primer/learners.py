@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rtif._support.boosting import boost, boosting_matrix
+from rtif._support.extras import import_extra
+from rtif._support.messages import check_choice, check_count
 from rtif.base import count_threads
-from rtif.boosting import boost, boosting_matrix
 from rtif.breiman import engine_classes
-from rtif.design import Design
-from rtif.extras import import_extra
+from rtif.cox.design import Design
 from rtif.folds import drawn_together, same_values
-from rtif.messages import check_choice, check_count
 from rtif.primer.inputs import Target, Task
 from rtif.trees import bootstrap_from, grow_forest, out_of_bag_importance
 

@@ -10,10 +10,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from rtif._support.messages import check_count
 from rtif.base import TableEstimator, count_threads, draw_seed, has_prediction
 from rtif.breiman import as_shares, engine_classes
 from rtif.features import as_table
-from rtif.messages import check_count
 from rtif.outcome import MAX_CLASSES
 from rtif.trees import Forest, bootstrap_from, grow_forest
 

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import chdtrc
 from sklearn.linear_model import LogisticRegression
 
+from rtif._support.messages import listing
 from rtif.base import draw_seed
 from rtif.breiman import as_shares
 from rtif.censoring import summarize_weights
-from rtif.design import Design
+from rtif.cox.design import Design
 from rtif.features import FeatureEncoding
-from rtif.messages import listing
 from rtif.outcome import check_numbers, check_same_rows
 from rtif.primer.contrasts import choose_scale, contrasts, resample
 from rtif.primer.inputs import (

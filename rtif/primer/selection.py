@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.metrics import r2_score, roc_auc_score
 from tqdm import tqdm
 
+from rtif._support.messages import check_count
 from rtif.base import draw_seed
-from rtif.messages import check_count
 from rtif.primer.inputs import Target, Task, response_task
 from rtif.primer.learners import (
     N_FOLDS,

@@ -10,7 +10,7 @@ from rtif import elsa
 from rtif.baselines import CoxModel
 from rtif.datasets import load_flchain, load_nafld, other_cohorts
 from rtif.experiment import newer_models, paper_models, run_experiment, untuned_models
-from rtif.plan import NestedPlan
+from rtif.experiment.plan import NestedPlan
 from tools import controls, primer_results
 from tools.stored import RESULTS
 

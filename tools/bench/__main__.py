@@ -10,7 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import rtif
-from rtif.storage import write_text
+from rtif._support.storage import write_text
 from tools.bench import calls, commands, forests, nested, primer, scaling, survival
 from tools.bench.comparison import Comparison, as_markdown
 from tools.bench.figure import draw_ratios

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestRegressor
 
 from rtif import PAPER_GRID, RandomTargetImputationForest, assign_folds, elsa
-from rtif.plan import InnerFolds, NestedPlan
+from rtif.experiment.plan import InnerFolds, NestedPlan
 from tools.bench.comparison import Comparison
 from tools.bench.r_peers import r_version, run_r
 from tools.bench.timing import best_times, seconds

@@ -10,12 +10,18 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
+from rtif._support.messages import check_choice, check_count
+from rtif._support.storage import (
+    SYNTHETIC_MARK,
+    csv_text,
+    refuse_to_overwrite,
+    replacing,
+    write_outputs,
+)
 from rtif.elsa.reading import FORMATS, data_files, read_columns
 from rtif.elsa.simulation.histories import N_NURSE_VISITS, Population, invent_population
 from rtif.elsa.simulation.interviews import interview
 from rtif.elsa.simulation.measurements import measure
-from rtif.messages import check_choice, check_count
-from rtif.storage import SYNTHETIC_MARK, csv_text, refuse_to_overwrite, replacing, write_outputs
 
 _LABEL = "SYNTHETIC data in ELSA's layout. No real person is in it."
 _TRUTH, _README = "synthetic_truth.csv", "SYNTHETIC.txt"

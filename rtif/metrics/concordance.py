@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rtif._support.messages import check_choice
 from rtif.censoring import StepCurve, inverse_chance, scoring_curve
-from rtif.messages import check_choice
 from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and_event, check_times
 from rtif.trees.compiling import compiled, inlined
 

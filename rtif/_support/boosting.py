@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rtif.extras import import_extra
+from rtif._support.extras import import_extra
 
 _SETTINGS = {"nthread": 1, "subsample": 0.7, "colsample_bynode": 0.5, "min_child_weight": 3}
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rtif.features import as_table
+from rtif._support.messages import listing
+from rtif.features.encoding import as_table
 from rtif.folds import count_matches, same_values
-from rtif.messages import listing
 from rtif.outcome import Outcome, as_floats
 
 _FEWEST_ROWS = 40  # among fewer, a column can follow the time by luck

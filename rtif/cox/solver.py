@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 
-from rtif.design import row_blocks
+from rtif.cox.design import row_blocks
 from rtif.outcome import Outcome
 
 _MAX_STEPS = 200

@@ -11,10 +11,10 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy.sparse import issparse
 
-from rtif.levels import find_levels, has_leading_zero, number_levels
-from rtif.messages import cells_where, listing, rows_where
+from rtif._support.messages import cells_where, listing, rows_where
+from rtif.features.levels import find_levels, has_leading_zero, number_levels
+from rtif.features.ranges import Ranges
 from rtif.outcome import as_floats
-from rtif.ranges import Ranges
 from rtif.trees import MAX_RANK
 
 _DATE_KINDS = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}

@@ -18,7 +18,7 @@ import locket
 import pandas as pd
 
 from rtif import __version__
-from rtif.extras import PACKAGES
+from rtif._support.extras import PACKAGES
 
 #: Increase it when a stored table or record changes its meaning.
 FORMAT_VERSION = 1

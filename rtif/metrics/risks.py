@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.integrate import trapezoid
 
+from rtif._support.messages import check_count, listing
 from rtif.censoring import StepCurve, inverse_chance, kaplan_meier, scoring_curve
-from rtif.messages import check_count, listing
 from rtif.outcome import Outcome, check_same_rows, check_time_and_event, check_times
 
 

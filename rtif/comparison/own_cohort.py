@@ -5,11 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rtif.comparison import Comparison, compare_models
+from rtif._support.storage import csv_text, data_hash, refuse_to_overwrite, write_outputs
+from rtif.comparison.scoring import Comparison, compare_models
 from rtif.experiment import Protocol
 from rtif.features import as_table
 from rtif.outcome import check_outcome
-from rtif.storage import csv_text, data_hash, refuse_to_overwrite, write_outputs
 
 _FILES = ("results.csv", "folds.csv", "report.html")
 
@@ -75,7 +75,7 @@ def compare(
         scheduler=scheduler,
     )
     if folder:
-        from rtif.comparison_report import comparison_report  # loads matplotlib
+        from rtif.comparison.report import comparison_report  # loads matplotlib
 
         method = f"{n_folds} folds, seed {random_state}, up to {n_trees} trees, no tuning"
         texts = [

@@ -9,9 +9,9 @@ from sklearn import inspection
 from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
+from rtif._support.messages import listing
 from rtif.base import SurvivalEstimator, harrells_c
 from rtif.features import as_table
-from rtif.messages import listing
 from rtif.outcome import check_same_rows
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from rtif.cox import RiskSets, fit_cox
-from rtif.design import Design, row_blocks
+from rtif.cox.design import Design, row_blocks
+from rtif.cox.solver import RiskSets, fit_cox
 
 _TAIL = 0.005  # values beyond this share of either end count as being at it
 _MAX_BENT = 100  # with more features than this, all are lines, with no flag for gaps

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.integrate import trapezoid
 
-from rtif.calibration import mean_squared_errors, risk_groups
 from rtif.censoring import StepCurve, scoring_curve
-from rtif.inspection import final_step
-from rtif.metrics import weighted_pairs
+from rtif.experiment.inspection import final_step
+from rtif.metrics.concordance import weighted_pairs
+from rtif.metrics.risks import mean_squared_errors, risk_groups
 from rtif.outcome import Outcome, check_outcome, check_times
 
 _SMALLEST_GROUP = 5

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rtif.assessment import pooled_calibration, usual_horizon
+from rtif._support.extras import import_extra
+from rtif._support.messages import listing
 from rtif.baselines import CoxModel
 from rtif.experiment import Model, Protocol, run_experiment, untuned_models
-from rtif.extras import import_extra
+from rtif.experiment.assessment import pooled_calibration, usual_horizon
 from rtif.features import FeatureEncoding, as_table
-from rtif.messages import listing
-from rtif.metrics import count_pairs
+from rtif.metrics.concordance import count_pairs
 from rtif.outcome import check_outcome, check_same_rows
 from rtif.tables import fold_interval, paired_differences, summarize_folds
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rtif._support.parallel import run_tasks
+from rtif.experiment.plan import Grid, InnerFolds, NestedPlan
+from rtif.features.leaks import refuse_leaks
 from rtif.forests import SurvivalForest
-from rtif.leaks import refuse_leaks
-from rtif.metrics import NoUsablePairsWarning, Ties
+from rtif.metrics.concordance import NoUsablePairsWarning, Ties
 from rtif.outcome import check_outcome
-from rtif.parallel import run_tasks
-from rtif.plan import Grid, InnerFolds, NestedPlan
 
 #: The RTIF paper's twelve settings: node size by mtry.
 PAPER_GRID = {"min_samples_leaf": [5, 7, 10], "max_features": [4, 7, 10, 13]}

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from tqdm import tqdm
 
-from rtif.extras import import_extra
+from rtif._support.extras import import_extra
 
 Key = TypeVar("Key", bound=Hashable)
 Result = TypeVar("Result")

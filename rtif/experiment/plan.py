@@ -10,13 +10,13 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
+from rtif._support.messages import check_count
 from rtif.base import resolve_max_features
 from rtif.features import UnfamiliarDataWarning, as_table
+from rtif.features.leaks import hashable_columns
 from rtif.folds import assign_folds, find_copies
 from rtif.forests import TREE_SETTINGS, IPCWeightedForest, SurvivalForest
-from rtif.leaks import hashable_columns
-from rtif.messages import check_count
-from rtif.metrics import Ties, check_ties, count_pairs
+from rtif.metrics.concordance import Ties, check_ties, count_pairs
 from rtif.outcome import check_outcome, check_same_rows
 
 Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]

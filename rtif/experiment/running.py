@@ -16,19 +16,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rtif.assessment import Yardstick
+from rtif._support.parallel import run_tasks
+from rtif._support.storage import data_hash, read_checkpoint, write_checkpoint
 from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
 from rtif.conditional import ConditionalImputationForest
-from rtif.evaluation import PAPER_GRID
+from rtif.experiment.assessment import Yardstick
+from rtif.experiment.inspection import permutation_importance
+from rtif.experiment.nested import PAPER_GRID
+from rtif.experiment.plan import Grid, InnerFolds, NestedPlan
 from rtif.features import UnfamiliarDataWarning
+from rtif.features.leaks import refuse_leaks
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
-from rtif.inspection import permutation_importance
-from rtif.leaks import refuse_leaks
-from rtif.metrics import NoUsablePairsWarning, Ties
+from rtif.metrics.concordance import NoUsablePairsWarning, Ties
 from rtif.outcome import check_outcome
-from rtif.parallel import run_tasks
-from rtif.plan import Grid, InnerFolds, NestedPlan
-from rtif.storage import data_hash, read_checkpoint, write_checkpoint
 
 _NUMERICAL = ("numba", "numpy", "pandas", "scikit", "scipy", "xgboost")
 
@@ -243,5 +243,5 @@ def _own_code(kind: type) -> list[bytes]:
 def _code_fingerprint() -> bytes:
     found = {f"{package.name} {package.version}".lower() for package in distributions()}
     installed = sorted(name for name in found if name.startswith(_NUMERICAL))
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return repr(installed).encode() + b"".join(path.read_bytes() for path in sources)

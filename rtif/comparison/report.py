@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rtif import plots
-from rtif.comparison import Comparison, describe_cohort
+from rtif.comparison.scoring import Comparison, describe_cohort
 from rtif.outcome import check_outcome
 from rtif.report import Section, picture, render
 

@@ -1,0 +1,1 @@
+"""What any program needs: messages, optional libraries, parallel work and safe writing."""
