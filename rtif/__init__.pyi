@@ -8,16 +8,24 @@ from . import plots as plots
 from . import primer as primer
 from . import study as study
 from . import tables as tables
+from .baselines import CoxModel
 from .breiman import ClassificationForest, RegressionForest
-from .censoring import censoring_survival, ipc_weights, summarize_weights
+from .censoring import censoring_survival, cumulative_incidence, ipc_weights, summarize_weights
 from .comparison.own_cohort import compare
 from .conditional import ConditionalImputationForest
 from .experiment.inspection import partial_dependence, permutation_importance
 from .experiment.nested import PAPER_GRID, NestedCVResult, nested_cv
 from .folds import assign_folds
 from .forests import IPCWeightedForest, RandomTargetImputationForest
+from .landmarks import landmark
 from .metrics.concordance import concordance_index, count_pairs, uno_concordance
-from .metrics.risks import brier_score, calibration_table, integrated_brier_score
+from .metrics.risks import (
+    brier_score,
+    calibration_table,
+    integrated_brier_score,
+    net_benefit,
+    time_dependent_auc,
+)
 from .primer import (
     MissForest,
     individual_effects,
@@ -32,6 +40,7 @@ __all__ = [
     "PAPER_GRID",
     "ClassificationForest",
     "ConditionalImputationForest",
+    "CoxModel",
     "IPCWeightedForest",
     "MissForest",
     "NestedCVResult",
@@ -44,15 +53,19 @@ __all__ = [
     "compare",
     "concordance_index",
     "count_pairs",
+    "cumulative_incidence",
     "individual_effects",
     "integrated_brier_score",
     "ipc_weights",
+    "landmark",
     "nested_cv",
+    "net_benefit",
     "partial_dependence",
     "permutation_importance",
     "propensity_weights",
     "select_variables",
     "summarize_weights",
+    "time_dependent_auc",
     "treatment_effects",
     "uno_concordance",
 ]

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from rtif._support.messages import check_count
+from rtif._support.messages import check_count, listing
 from rtif.features import FeatureEncoding
 from rtif.features.leaks import refuse_leaks, refuse_outcome_in_features
-from rtif.metrics.concordance import concordance_index
-from rtif.outcome import Outcome, check_outcome, check_same_rows
+from rtif.metrics.concordance import c_index_or_warn, pairs_of
+from rtif.outcome import Outcome, check_numbers, check_outcome, check_same_rows
 from rtif.trees import Draw, grow_forest
 
 
@@ -45,6 +45,11 @@ class TableEstimator(BaseEstimator):
 class SurvivalEstimator(TableEstimator):
     """An estimator of censored times. Its ``predict`` gives a time: larger is later."""
 
+    #: The columns of ``y`` that it cannot use, and so refuses.
+    refuses: tuple[str, ...] = ("entry",)
+    #: The optional library that it imports, if any.
+    needs: str | None = None
+
     def predict(self, X: Any) -> np.ndarray:
         """Give a time for each row."""
         raise NotImplementedError
@@ -60,6 +65,11 @@ class SurvivalEstimator(TableEstimator):
         outcome = check_outcome(y)
         check_same_rows(X=X, y=y)
         refuse_outcome_in_features(X, outcome)
+        if unusable := [name for name in self.refuses if name in outcome.columns]:
+            raise ValueError(
+                f"{type(self).__name__} cannot use the column {listing(unusable)} of y. "
+                "CoxModel can. Or, for 'entry', start everyone at one time with rtif.landmark."
+            )
         self._forget()
         return outcome
 
@@ -183,7 +193,9 @@ class BaseForest(TableEstimator):
 def harrells_c(model: Any, X: Any, y: Any) -> float:
     """Score a model's predicted times."""
     outcome = check_outcome(y, needs_event=False)
-    return concordance_index(outcome.time, outcome.event, predicted_time=model.predict(X))
+    return c_index_or_warn(
+        pairs_of(outcome, check_numbers(model.predict(X), "predictions").to_numpy())
+    )
 
 
 def has_prediction(out_of_bag: np.ndarray) -> np.ndarray:

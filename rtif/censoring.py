@@ -1,13 +1,63 @@
-"""The chance of staying under observation, G(t), and the weights that undo it."""
+"""Risk sets, and all that is counted from them: Kaplan-Meier, Aalen-Johansen, and weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from rtif._support.messages import check_choice
-from rtif.outcome import Outcome, check_numbers, check_time_and_event
+from rtif.outcome import Outcome, check_numbers, check_time_and_event, check_times
+
+_THIN = 5  # so few at risk, before most have entered, cannot speak for everyone
+
+
+class RiskSets:
+    """Who is being followed at each of some times: by default, those of the events.
+
+    A row is at risk on (entry, time]. Every total is weighted.
+    """
+
+    def __init__(self, outcome: Outcome, times: np.ndarray | None = None) -> None:
+        self.event, self.weights = outcome.event, outcome.weights
+        self.times = np.unique(outcome.time[outcome.event]) if times is None else times
+        #: How many of the times each row reaches, and how many had passed when it entered.
+        self.reached = self.times.searchsorted(outcome.time, "right")
+        self.missed = (
+            None if outcome.entry is None else self.times.searchsorted(outcome.entry, "right")
+        )
+
+    def ending(self, is_marked: np.ndarray) -> np.ndarray:
+        """Add up the marked rows by the time at which they end, which must be one of the times."""
+        ends = np.bincount(self.reached[is_marked], self.weights[is_marked], len(self.times) + 1)
+        return ends[1:]
+
+    def total(self, ratio: np.ndarray | float = 1.0, Z: np.ndarray | None = None) -> np.ndarray:
+        """Add up each row's `ratio`, or that times its row of `Z`, over those at risk."""
+        sizes, n = self.weights * ratio, len(self.times) + 1
+        if Z is not None:
+            changes = (self._changes * sizes) @ Z
+        elif self.missed is None:
+            changes = np.bincount(self.reached, sizes, n)
+        else:
+            changes = np.bincount(self.reached, sizes, n) - np.bincount(self.missed, sizes, n)
+        np.cumsum(changes[::-1], axis=0, out=changes[::-1])  # going back in time, leavers join
+        return changes[1:]
+
+    def over_follow_up(self, steps: np.ndarray) -> np.ndarray:
+        """Add up one step a time, for each row, over the times at which it was at risk."""
+        so_far = np.insert(steps.cumsum(axis=0), 0, 0, axis=0)
+        return so_far[self.reached] - (0 if self.missed is None else so_far[self.missed])
+
+    @cached_property
+    def _changes(self) -> csr_array:
+        def at(places: np.ndarray) -> csr_array:
+            n = len(places)
+            return csr_array((np.ones(n), (places, np.arange(n))), (len(self.times) + 1, n))
+
+        return at(self.reached) if self.missed is None else at(self.reached) - at(self.missed)
 
 
 @dataclass(frozen=True)
@@ -24,6 +74,123 @@ class StepCurve:
     def just_before(self, t: ArrayLike) -> np.ndarray:
         """Give the curve's left limit at ``t``."""
         return np.append(1.0, self.values)[np.searchsorted(self.times, t, side="left")]
+
+
+def kaplan_meier(outcome: Outcome) -> StepCurve:
+    """Give the chance of being free of the event, if every other ending only censors."""
+    sets = RiskSets(outcome)
+    return StepCurve(sets.times, product_limit(sets.ending(outcome.event) / sets.total()))
+
+
+def product_limit(hazard: np.ndarray) -> np.ndarray:
+    """Multiply the chances of getting past each time. Weights must not round a 0 away."""
+    return np.cumprod(np.where(hazard > 1 - 1e-10, 0, 1 - hazard), axis=-1)
+
+
+def aalen_johansen(events: np.ndarray, endings: np.ndarray, at_risk: np.ndarray) -> np.ndarray:
+    """Give the risk before the first time, and after each. The counts' last axis is time."""
+    at_risk = np.where(endings > 0, at_risk, 1)
+    free = np.insert(product_limit(endings / at_risk), 0, 1, axis=-1)
+    return np.insert(np.cumsum(free[..., :-1] * events / at_risk, axis=-1), 0, 0, axis=-1)
+
+
+def cumulative_incidence(
+    time: ArrayLike,
+    event: ArrayLike,
+    times: ArrayLike,
+    *,
+    competing: ArrayLike | None = None,
+    entry: ArrayLike | None = None,
+    weight: ArrayLike | None = None,
+    given: float | None = None,
+) -> np.ndarray:
+    r"""Give the share who have the event by each of ``times``: the Aalen-Johansen estimate.
+
+    .. math:: F(t) = \sum_{j \le t} S(j-) \, \frac{d_j}{n_j}
+
+    Of the :math:`n_j` at risk at time :math:`j`, :math:`d_j` have the event. :math:`S` is the
+    Kaplan-Meier chance of being free of *everything*, so with no competing events this is
+    :math:`1 - S(t)`. Tied times need no jitter.
+
+    Parameters
+    ----------
+    time, event, competing, entry, weight : array-like
+        One value a row, as in the columns of ``y``: see :class:`~rtif.outcome.Outcome`.
+    given : float, optional
+        Start from those who are free of everything at this time.
+
+    Returns
+    -------
+    numpy.ndarray
+        One risk for each of ``times``; NaN after the last person is censored.
+
+    References
+    ----------
+    Therneau, Crowson and Atkinson, *Multi-state models and competing risks*, a vignette of R's
+    survival package.
+
+    Examples
+    --------
+    >>> cumulative_incidence([1, 2, 3, 4], [1, 0, 1, 0], [2, 3], competing=[0, 1, 0, 0])
+    array([0.25, 0.5 ])
+    """
+    outcome = check_time_and_event(
+        time, event, competing=competing, entry=entry, weight=weight, needs_event=False
+    )
+    if given is not None:
+        outcome = since(outcome, check_times(given, outcome.time, "given").item())
+    return observed_risk(outcome, check_times(times, outcome.time))
+
+
+def observed_risk(outcome: Outcome, times: np.ndarray) -> np.ndarray:
+    """Do the work of :func:`cumulative_incidence`."""
+    refuse_thin_start(outcome)
+    sets = RiskSets(outcome.of_any_cause())
+    risk = aalen_johansen(sets.ending(outcome.event), sets.ending(sets.event), sets.total())
+    return np.where(
+        is_followed(outcome, times), risk[sets.times.searchsorted(times, "right")], np.nan
+    )
+
+
+def is_followed(outcome: Outcome, times: np.ndarray) -> np.ndarray:
+    """Say whether someone was followed to each time, or else no one was left to follow."""
+    last = outcome.time.max()
+    return (times <= last) | outcome.cause[outcome.time == last].all()
+
+
+def since(outcome: Outcome, start: float) -> Outcome:
+    """Keep the follow-up that comes after `start`, on the same clock."""
+    if start >= outcome.time.max():
+        raise ValueError(f"No one was followed beyond {start:g}.")
+    later = outcome.take(outcome.time > start)
+    return later if later.entry is None else replace(later, entry=np.maximum(later.entry, start))
+
+
+def thin_start(outcome: Outcome) -> float:
+    """Give the last event among a few early entrants, from which a curve must start; or -inf.
+
+    If the only person at risk has the event, a curve falls to 0, for all who enter later too.
+    """
+    if outcome.entry is None:
+        return -np.inf
+    sets = RiskSets(replace(outcome.of_any_cause(), weight=None))
+    at_risk, n_to_come = (
+        sets.total(),
+        len(outcome) - np.sort(outcome.entry).searchsorted(sets.times),
+    )
+    is_emptied = (sets.ending(sets.event) == at_risk) & (n_to_come > 0)
+    is_few = (at_risk < _THIN) & (n_to_come > 10 * _THIN)
+    is_early = n_to_come > len(outcome) / 2
+    return float(sets.times[(is_emptied | is_few) & is_early].max(initial=-np.inf))
+
+
+def refuse_thin_start(outcome: Outcome) -> None:
+    """Refuse an outcome whose curves would all rest on a few early entrants."""
+    if (start := thin_start(outcome)) > -np.inf:
+        raise ValueError(
+            f"Almost no one had entered by the event at {start:g}, so no risk can be counted from "
+            "before it. Start later: use given=, or keep only the follow-up after that time."
+        )
 
 
 class WeightSummary(NamedTuple):
@@ -59,17 +226,35 @@ def censoring_survival(
     StepCurve
         Call it with one time or several.
     """
-    outcome = check_time_and_event(time, event, needs_event=False)
-    return kaplan_meier(outcome.time, ~outcome.event, events_first)
+    return censoring_curve(check_time_and_event(time, event, needs_event=False), events_first)
 
 
-def kaplan_meier(time: np.ndarray, marked: np.ndarray, others_first: bool = False) -> StepCurve:
-    """Give the Kaplan-Meier curve of the times that are `marked`. The others only leave."""
-    times, n_marked = np.unique(time[marked], return_counts=True)
-    others = np.sort(time[~marked])
-    n_others_gone = others.searchsorted(times, "right" if others_first else "left")
-    n_at_risk = n_marked[::-1].cumsum()[::-1] + len(others) - n_others_gone
-    return StepCurve(times, np.cumprod(1 - n_marked / n_at_risk))
+def censoring_curve(outcome: Outcome, events_first: bool = True) -> StepCurve:
+    """Give G. With delayed entry it is the chance of being *in* the study, so it rises too."""
+    if outcome.entry is None:
+        return kaplan_meier(who_is_censored(outcome, events_first))
+    refuse_thin_start(outcome)
+    # Of those who are free of everything at t, the share who are at risk just after it.
+    times = np.union1d(outcome.entry, outcome.time[outcome.cause == 0])
+    sets, free = (
+        RiskSets(outcome, np.nextafter(times, np.inf)),
+        kaplan_meier(outcome.of_any_cause()),
+    )
+    at_risk = np.where(
+        RiskSets(replace(outcome, weight=None), sets.times).total() > 0, sets.total(), 0
+    )
+    everyone = sets.weights.sum() * free(times)
+    return StepCurve(times, np.divide(at_risk, everyone, np.zeros(len(times)), where=everyone > 0))
+
+
+def who_is_censored(outcome: Outcome, events_first: bool = True) -> Outcome:
+    """Swap the roles, so that censoring is the event."""
+    swapped = replace(outcome.of_cause(0), upper=None)
+    if events_first:  # an event then takes its person away just before any censoring at that time
+        return replace(
+            swapped, time=np.where(swapped.event, outcome.time, np.nextafter(outcome.time, -1))
+        )
+    return swapped
 
 
 def ipc_weights(
@@ -97,47 +282,16 @@ def ipc_weights(
     """
     check_choice(ties, "ties", ("paper", "left_limit"))
     outcome = check_time_and_event(time, event)
-    curve = kaplan_meier(outcome.time, ~outcome.event, others_first=ties == "left_limit")
-    G = curve if ties == "paper" else curve.just_before
+    return event_weights(outcome, events_first=ties == "left_limit")
+
+
+def event_weights(outcome: Outcome, events_first: bool = False) -> np.ndarray:
+    """Do the work of :func:`ipc_weights`, times any sampling weights."""
+    curve = censoring_curve(outcome, events_first)
+    G = curve.just_before if events_first else curve
     weights = np.zeros(len(outcome))
     weights[outcome.event] = 1 / G(outcome.time[outcome.event])
-    return weights
-
-
-def scoring_curve(outcome: Outcome, given: StepCurve | None) -> StepCurve:
-    """Give the G by which these people are scored: their own, or one that is shown to suit them.
-
-    Weights from a cohort that was followed for longer stand in for too few of those who left.
-    """
-    own = kaplan_meier(outcome.time, ~outcome.event, others_first=True)
-    if given is None:
-        return own
-    # Set those who have left by each time beside those who would have left under the given G.
-    times = np.union1d(own.times, given.times)
-    times = times[(times < outcome.time.max()) & (given.just_before(times) > 0)]
-    left = np.sort(outcome.time[~outcome.event]).searchsorted(times, "right")
-    followed = len(outcome) - np.sort(outcome.time).searchsorted(times, "right")
-    at_risk = followed + np.diff(left, prepend=0)
-    expected = np.cumsum(at_risk * (1 - given(times) / given.just_before(times)))
-    is_unlike = np.abs(left - expected) > 5 * np.sqrt(np.maximum(left, expected)) + 5
-    if is_unlike.any():
-        t = times[is_unlike][np.abs(own(times) - given(times))[is_unlike].argmax()]
-        raise ValueError(
-            f"The curve given as censoring= does not suit these people: by time {t:g} it has "
-            f"{1 - given(t):.0%} censored, and they have {1 - own(t):.0%}. Leave it out, and G is "
-            "estimated from those who are scored."
-        )
-    return given
-
-
-def inverse_chance(chances: np.ndarray) -> np.ndarray:
-    """Give 1 / G, where G may come from other people and so may have reached zero."""
-    if (chances == 0).any():
-        raise ValueError(
-            "No one in the data behind G was followed this long, so the weights would be "
-            "infinite. Use an earlier horizon."
-        )
-    return 1 / chances
+    return weights * outcome.weights
 
 
 def summarize_weights(weights: ArrayLike) -> WeightSummary:

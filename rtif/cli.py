@@ -114,15 +114,31 @@ def study(
 
 @app.command()
 def compare(
-    file: Annotated[Path, Argument(help="One row a person: csv, tsv, xlsx, dta, sav or parquet.")],
+    file: Annotated[Path, Argument(help="A table: csv, tsv, xlsx, dta, sav or parquet.")],
     time: Annotated[str, Option(metavar="COL", help="Time to the event or to censoring.")],
     event: Annotated[str, Option(metavar="COL", help="1 for an event, 0 for censored.")],
     out: Out,
     upper: Annotated[str | None, Option(metavar="COL", help="RTIF's upper bound.")] = None,
     event_value: Annotated[
-        list[str] | None,
-        Option(metavar="VALUE", help="What marks the event; the rest are censored. Repeatable."),
+        list[str] | None, Option(metavar="VALUE", help="Marks the event. Repeatable.")
     ] = None,
+    competing_value: Annotated[
+        list[str] | None,
+        Option(metavar="VALUE", help="Marks what rules the event out, such as death. Repeatable."),
+    ] = None,
+    censored_value: Annotated[
+        list[str] | None, Option(metavar="VALUE", help="Marks a censored time. Repeatable.")
+    ] = None,
+    competing: Annotated[
+        str | None, Option(metavar="COL", help="Competing events, if they have their own column.")
+    ] = None,
+    entry: Annotated[
+        str | None, Option(metavar="COL", help="When a row came under observation: its start.")
+    ] = None,
+    id: Annotated[
+        str | None, Option(metavar="COL", help="The person or cluster; no fold splits one.")
+    ] = None,
+    weight: Annotated[str | None, Option(metavar="COL", help="A sampling weight.")] = None,
     drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave out. Repeatable.")] = None,
     trust: Annotated[
         list[str] | None,
@@ -159,7 +175,13 @@ def compare(
         time=time,
         event=event,
         upper=upper,
-        event_value=event_value or None,
+        competing=competing,
+        entry=entry,
+        id=id,
+        weight=weight,
+        event_value=event_value,
+        competing_value=competing_value,
+        censored_value=censored_value,
         drop=drop or (),
         categorical=categorical or (),
         missing=missing or (),

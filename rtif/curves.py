@@ -1,4 +1,4 @@
-"""From one risk score a person to survival curves and restricted mean times."""
+"""From each cause's hazard to the chance of each state, once for every model."""
 
 import warnings
 from dataclasses import dataclass
@@ -11,55 +11,62 @@ from sklearn.utils.validation import check_is_fitted
 
 from rtif._support.messages import listing
 from rtif.base import SurvivalEstimator
+from rtif.censoring import thin_start
 from rtif.cox.design import row_blocks
-from rtif.cox.solver import RiskSets
+from rtif.cox.solver import PartialLikelihood
 from rtif.outcome import Outcome, check_times
 
 # Log hazard ratios at which the restricted mean is worked out; the rest are interpolated.
 _SCORES = np.linspace(-16, 16, 1281)
+_STEPS_FOR_A_RISK, _STEPS_FOR_A_MEAN = 2048, 256
+
+
+def state_chances(steps: np.ndarray) -> np.ndarray:
+    r"""Turn the rises in each cause's cumulative hazard into chances, by the product limit.
+
+    Someone who is free of everything gets past a step with chance :math:`e^{-\sum_c h_c}`. If they
+    do not, each cause takes its share :math:`h_c / \sum_c h_c`. So the chances add up to 1.
+
+    `steps` has the shape (people, causes, times). The result has one more state, "free", first.
+    """
+    total = steps.sum(axis=1, keepdims=True)
+    free = np.exp(-total.cumsum(axis=2))
+    if steps.shape[1] == 1:
+        return np.concatenate([free, 1 - free], axis=1)
+    leaving = -np.diff(free, prepend=1) / np.maximum(total, 1e-300)
+    return np.concatenate([free, (leaving * steps).cumsum(axis=2).clip(max=1)], axis=1)
 
 
 @dataclass(frozen=True)
-class HazardCurves:
-    r"""The family of curves :math:`S(t) = \exp(-H(t)\,e^{\text{score}})`."""
+class Timeline:
+    """The times about which a model has learned."""
 
-    times: np.ndarray
-    hazard: np.ndarray  # H: zero, then its value at each of `times`
+    times: np.ndarray  # at which any cause's hazard rises
+    n_events: np.ndarray
+    n_causes: int
+    start: float  # no risk can be counted from before this
     horizon: float
     last_time: float
-    means: np.ndarray  # the restricted mean at each of _SCORES
 
     @classmethod
-    def fit(cls, outcome: Outcome, score: np.ndarray, horizon: float) -> "HazardCurves":
-        """Find the H that suits people with these scores."""
-        risk_sets = RiskSets(outcome)
-        hazard = risk_sets.cumulative_hazard(_bounded(score))
-        widths = np.diff(np.minimum(risk_sets.times, horizon), prepend=0, append=horizon)
-        means = [
-            (np.exp(-np.outer(np.exp(_SCORES[rows]), hazard)) * widths).sum(axis=1)
-            for rows in row_blocks(len(_SCORES), 64 * len(hazard))  # small enough for the cache
-        ]
-        return cls(risk_sets.times, hazard, horizon, outcome.time.max(), np.concatenate(means))
+    def of(cls, outcome: Outcome, horizon: float) -> "Timeline":
+        """Read it from the training rows."""
+        events = np.unique(outcome.time[outcome.cause > 0], return_counts=True)
+        return cls(*events, outcome.n_causes, thin_start(outcome), horizon, outcome.time.max())
 
-    def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Give one row a score and one column a time."""
-        hazard = self.hazard[np.searchsorted(self.times, times, side="right")]
-        hazard[np.isnan(times)] = np.nan
-        return np.exp(-np.outer(np.exp(_bounded(score)), hazard))
-
-    def restricted_mean(self, score: np.ndarray) -> np.ndarray:
-        """Give the area under each curve, up to the horizon."""
-        return np.interp(score, _SCORES, self.means)
-
-    def score_of(self, restricted_mean: np.ndarray) -> np.ndarray:
-        """Give the score whose curve has this area."""
-        return np.interp(-restricted_mean, -self.means, _SCORES)
+    def steps_to(self, last: float, most: int) -> np.ndarray:
+        """Give the times up to `last` at which a product limit stops: all, or `most` of them."""
+        times = self.times
+        if len(times) > most:  # merge times, so that the steps hold about equal numbers of events
+            so_far = self.n_events.cumsum()
+            times = np.unique(times[so_far.searchsorted(np.linspace(1, so_far[-1], most))])
+        return times[times <= last]
 
 
-class CurveEstimator(SurvivalEstimator):
-    """An estimator that gives each person a risk score, and so a survival curve.
+class RiskEstimator(SurvivalEstimator):
+    """An estimator that gives each person a hazard for each cause, and so a risk.
 
-    The curves have proportional hazards: no two of them cross.
+    A subclass sets ``timeline_``, and writes ``_profiles`` and ``_cumulative_hazards``.
 
     Attributes
     ----------
@@ -68,31 +75,184 @@ class CurveEstimator(SurvivalEstimator):
         the training rows were followed beyond.
     """
 
-    curves_: HazardCurves
+    timeline_: Timeline
     horizon_: float
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Give the mean time free of the event, counting up to ``horizon_``."""
-        score = self.predict_risk_score(X)
-        return self.curves_.restricted_mean(score)
+    def predict_risk(
+        self, X: Any, times: ArrayLike, *, given: ArrayLike | None = None
+    ) -> np.ndarray:
+        r"""Give the chance of having had the event: its absolute risk, or cumulative incidence.
 
-    def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
-        """Give the chance of being free of the event: one row a person, one column a time.
+        .. math:: F(t \mid x) = \int_\text{given}^t S(u- \mid x) \, dH(u \mid x)
 
-        Beyond the longest follow-up in training it is NaN, with a warning.
+        :math:`H` is the event's own, *cause-specific*, cumulative hazard, and :math:`S` the chance
+        of still being free of it and of every competing cause.
+
+        Parameters
+        ----------
+        times : array-like
+            Beyond the longest follow-up in training the risk is NaN, with a warning.
+        given : float or array-like, optional
+            A time at which everyone, or each person, is known to be free of everything.
+            ``times`` stay on the same clock, so the risk up to ``given`` is 0.
+
+        Returns
+        -------
+        numpy.ndarray
+            One row a person, and one column a time.
         """
-        score, curves = self.predict_risk_score(X), self.curves_
-        return curves.survival(
-            score, check_followed(times, np.append(curves.times, curves.last_time))
+        return self._states(X, times, given)[:, 1]
+
+    def predict_survival(
+        self, X: Any, times: ArrayLike, *, given: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Give one less :meth:`predict_risk`. Those who had a competing event count as free."""
+        return 1 - self._states(X, times, given)[:, 1]
+
+    def predict_states(
+        self, X: Any, times: ArrayLike, *, given: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Give the chance of each state, in the shape (people, states, times). They add up to 1.
+
+        The states are: free of everything, the event, and then competing causes 1, 2 and so on.
+        """
+        return self._states(X, times, given)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Give the mean time without the event, up to ``horizon_``: the restricted mean."""
+        profiles, timeline = self._checked_profiles(X), self.timeline_
+        grid, means = timeline.steps_to(timeline.horizon, _STEPS_FOR_A_MEAN), []
+        given = np.full(len(profiles), timeline.start)
+        for rows in row_blocks(len(profiles), 64 * len(grid)):
+            risk = self._chances(profiles[rows], grid, given[rows])[:, 1]
+            means.append(
+                timeline.horizon - (risk * np.diff(grid, append=timeline.horizon)).sum(axis=1)
+            )
+        return np.concatenate(means)
+
+    def _profiles(self, columns: np.ndarray) -> np.ndarray:
+        """Give one row a person, with whatever their hazards are worked out from."""
+        raise NotImplementedError
+
+    def _cumulative_hazards(self, profiles: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Give H, in the shape (people, causes, times)."""
+        raise NotImplementedError
+
+    def _checked_profiles(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "timeline_")
+        return self._profiles(self.encoding_.encode(X))
+
+    def _states(self, X: Any, times: ArrayLike, given: ArrayLike | None) -> np.ndarray:
+        profiles, timeline = self._checked_profiles(X), self.timeline_
+        known = np.append(timeline.times, timeline.last_time)
+        at = check_times(times, known)
+        starts = np.full(1, -np.inf) if given is None else check_times(given, known, "given")
+        if len(starts) not in (1, len(profiles)):
+            raise ValueError(f"given must be one time, or one a row; not {len(starts):,}.")
+        grid = np.unique(at)
+        if timeline.n_causes > 1:  # with one, nothing is shared out, and the steps do not matter
+            grid = np.union1d(grid, timeline.steps_to(at.max(initial=0), _STEPS_FOR_A_RISK))
+        states = np.empty((len(profiles), timeline.n_causes + 1, len(at)))
+        width = len(grid) + (len(starts) > 1) * 256  # each distinct start is a column too
+        starts = np.resize(starts, len(profiles))
+        for rows in row_blocks(len(profiles), 64 * width):  # small enough for the cache
+            states[rows] = self._chances(profiles[rows], grid, starts[rows])[
+                ..., grid.searchsorted(at)
+            ]
+
+        if (is_late := at > timeline.last_time).any():
+            message = f"No one in training was followed beyond {timeline.last_time:g}, so there is"
+            warnings.warn(
+                f"{message} no risk to give at {listing(at[is_late])}. It is NaN.", stacklevel=3
+            )
+            states[..., is_late] = np.nan
+        if (is_early := starts < timeline.start).any():
+            message = (
+                f"Almost no one had entered by the event at {timeline.start:g}, so a risk from"
+            )
+            warnings.warn(
+                f"{message} before it is NaN. Start there or later, with given=.", stacklevel=3
+            )
+            states[is_early] = np.nan
+        return states
+
+    def _chances(self, profiles: np.ndarray, grid: np.ndarray, given: np.ndarray) -> np.ndarray:
+        starts, which = np.unique(given, return_inverse=True)
+        hazards = self._cumulative_hazards(profiles, np.append(starts, grid))
+        so_far = np.take_along_axis(hazards, which[:, None, None], axis=2)
+        return state_chances(
+            np.diff(np.maximum(hazards[..., len(starts) :], so_far), prepend=so_far)
         )
 
-    def predict_risk_score(self, X: Any) -> np.ndarray:
-        """Give the log of each person's hazard ratio against a typical person."""
-        check_is_fitted(self, "curves_")
-        return self._risk_score(self.encoding_.encode(X))
 
-    def _risk_score(self, columns: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+@dataclass(frozen=True)
+class HazardCurves:
+    r"""Proportional hazards: each cause's is :math:`H(t)\,e^{\text{score}}`."""
+
+    times: np.ndarray
+    hazard: np.ndarray  # H by cause: zero, then its value at each of `times`
+    horizon: float
+    means: np.ndarray  # with one cause, the restricted mean at each of _SCORES
+
+    @classmethod
+    def fit(cls, outcome: Outcome, scores: np.ndarray, horizon: float) -> "HazardCurves":
+        """Find the H that suits people with these scores, which have one column a cause."""
+        ratios = np.exp(_bounded(scores)).reshape(len(outcome), -1).T
+        sets = PartialLikelihood(outcome.of_any_cause())
+        steps = sets.hazard_steps(ratios, outcome.cause)
+        hazard = np.insert(steps.cumsum(axis=1), 0, 0, axis=1)
+        return cls(
+            sets.times, hazard, horizon, _areas(sets.times, steps, thin_start(outcome), horizon)
+        )
+
+    def cumulative_hazards(self, scores: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Give H, in the shape (people, causes, times)."""
+        ratios = np.exp(_bounded(scores)).reshape(len(scores), len(self.hazard), 1)
+        return ratios * self.hazard[:, self.times.searchsorted(times, "right")]
+
+    def restricted_mean(self, score: np.ndarray) -> np.ndarray:
+        """Give the area under each survival curve, up to the horizon. It is for one cause."""
+        return np.interp(score, _SCORES, self.means)
+
+    def score_of(self, restricted_mean: np.ndarray) -> np.ndarray:
+        """Give the score whose curve has this area."""
+        return np.interp(-restricted_mean, -self.means, _SCORES)
+
+
+def _areas(times: np.ndarray, steps: np.ndarray, start: float, horizon: float) -> np.ndarray:
+    if len(steps) > 1:
+        return np.zeros(0)
+    hazard = np.append(0, np.cumsum(steps[0] * (times > start)))
+    widths = np.diff(np.minimum(times, horizon), prepend=0, append=horizon)
+    areas = [
+        (np.exp(-np.outer(np.exp(_SCORES[rows]), hazard)) * widths).sum(axis=1)
+        for rows in row_blocks(len(_SCORES), 64 * len(hazard))  # small enough for the cache
+    ]
+    return np.concatenate(areas)
+
+
+class CurveEstimator(RiskEstimator):
+    """A :class:`RiskEstimator` with proportional hazards: one risk score a person and cause."""
+
+    curves_: HazardCurves
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Give the mean time without the event, up to ``horizon_``: the restricted mean."""
+        check_is_fitted(self, "timeline_")
+        if self.timeline_.n_causes > 1:
+            return super().predict(X)
+        return self.curves_.restricted_mean(self.predict_risk_score(X))
+
+    def predict_risk_score(self, X: Any) -> np.ndarray:
+        """Give the log of each person's hazard ratio for the event, against a typical person."""
+        return self._checked_profiles(X)[:, 0]
+
+    def _fit_curves(self, outcome: Outcome, scores: np.ndarray) -> None:
+        self.curves_ = HazardCurves.fit(outcome, scores, self.horizon_)
+        self.timeline_ = Timeline.of(outcome, self.horizon_)
+
+    def _cumulative_hazards(self, profiles: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self.curves_.cumulative_hazards(profiles, times)
 
 
 def choose_horizon(setting: Any, outcome: Outcome) -> float:
@@ -109,18 +269,6 @@ def choose_horizon(setting: Any, outcome: Outcome) -> float:
             f"longest follow-up, {last:g}; it is {setting!r}."
         )
     return float(setting)
-
-
-def check_followed(times: ArrayLike, known: np.ndarray) -> np.ndarray:
-    """Give the times at which a curve is wanted; NaN beyond the last of the `known` times."""
-    checked, last = check_times(times, known), known.max()
-    if (checked > last).any():
-        warnings.warn(
-            f"No one in training was followed beyond {last:g}, so there is no risk to give at "
-            f"{listing(checked[checked > last])}. It is NaN.",
-            stacklevel=3,
-        )
-    return np.where(checked > last, np.nan, checked)
 
 
 def _bounded(score: np.ndarray) -> np.ndarray:

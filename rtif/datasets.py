@@ -40,6 +40,14 @@ class Cohort(NamedTuple):
     X: pd.DataFrame
     y: pd.DataFrame
 
+    def without_competing(self) -> "Cohort":
+        """Count competing events as censoring, as the RTIF paper does.
+
+        Models then learn the event's own hazard, and C says how well they order it. A risk that
+        comes from such a model is too high: it is for a world in which no one dies first.
+        """
+        return Cohort(self.X, self.y.drop(columns="competing", errors="ignore"))
+
 
 def eight_people() -> Cohort:
     """Give the eight invented people whom the book works by hand. Times are in months."""
@@ -101,7 +109,7 @@ def load_nafld(disease: str = "diabetes") -> Cohort:
     The cohort is 17,549 adults: people with non-alcoholic fatty liver disease, and
     matched controls (Allen and others, Hepatology, 2018). The 18 features are age,
     sex, body size, the last of each laboratory value from the two years up to day 0,
-    and which other conditions were diagnosed by then. Death censors.
+    and which other conditions were diagnosed by then. Death before the diagnosis is ``competing``.
 
     Entry dates were not released, so ``y`` has no ``upper``. That may handicap
     RTIF, which must then impute everyone up to the cohort's longest follow-up.
@@ -127,14 +135,15 @@ def load_nafld(disease: str = "diabetes") -> Cohort:
     # extra time, so it is not counted.
     event = first_day[disease] <= people["futime"]
     time = first_day[disease].where(event, people["futime"])
-    y = pd.DataFrame({"time": time, "event": event}).astype(int)
+    died_first = ~event & (people["status"] == 1)
+    y = pd.DataFrame({"time": time, "event": event, "competing": died_first}).astype(int)
     at_risk = ~(first_day[disease] <= 0)
     X = X.astype(dict.fromkeys(["age", "male", *history], int))
     return Cohort(X[at_risk], y[at_risk])
 
 
 def load_flchain(cause: str = "circulatory") -> Cohort:
-    """Give the days from a blood sample to death from one cause. Other deaths censor.
+    """Give the days from a blood sample to death from one cause. Other deaths are ``competing``.
 
     The cohort is 7,874 residents of Olmsted County aged 50 or more (Dispenzieri and
     others, Mayo Clinic Proceedings, 2012). ``upper`` runs from the start of the year
@@ -151,19 +160,34 @@ def load_flchain(cause: str = "circulatory") -> Cohort:
     event = table["death"] == 1 if cause == "any" else table["chapter"].str.lower() == cause
     upper = np.ceil((_FLCHAIN_CLOSE - table["sample.yr"]) * 365.25)
     y = pd.DataFrame({"time": table["futime"], "event": event, "upper": upper}).astype(int)
+    if cause != "any":
+        y["competing"] = 1 * ((table["death"] == 1) & ~event)
     X = table[["age", "sex", "kappa", "lambda", "flc_group", "creatinine", "mgus"]]
     return Cohort(X.astype({"sex": "category"}), y)
 
 
 def load_mgus2() -> Cohort:
-    """Give the months from monoclonal gammopathy to a plasma cell cancer. Death censors.
+    """Give the months from monoclonal gammopathy to a plasma cell cancer. Death is ``competing``.
 
     The cohort is 1,384 Mayo Clinic patients (Kyle and others, New England Journal of
     Medicine, 2002).
     """
     table = r_table("mgus2").set_index("id")
     X = table[["age", "sex", "hgb", "creat", "mspike"]].astype({"sex": "category"})
-    return Cohort(X, pd.DataFrame({"time": table["ptime"], "event": table["pstat"]}))
+    y = pd.DataFrame({"time": table["ptime"], "event": table["pstat"]})
+    return Cohort(X, y.assign(competing=table["death"] * (1 - table["pstat"])))
+
+
+def load_heart() -> Cohort:
+    """Give start/stop rows, in days, for 103 patients who were accepted for a heart transplant.
+
+    A patient who had one has two rows, and ``transplant`` is 1 in the second. The event is death.
+    ``age`` is in years, ``year`` is the years from November 1967 to acceptance, and ``surgery``
+    marks an earlier bypass (Crowley and Hu, Journal of the American Statistical Association, 1977).
+    """
+    table = r_table("heart").rename(columns={"start": "entry", "stop": "time"})
+    X = table[["age", "year", "surgery", "transplant"]].assign(age=table["age"] + 48)
+    return Cohort(X, table[["id", "entry", "time", "event"]].astype({"id": int, "event": int}))
 
 
 def open_cohorts() -> dict[str, Cohort]:
@@ -173,10 +197,21 @@ def open_cohorts() -> dict[str, Cohort]:
 
 
 def other_cohorts() -> dict[str, Cohort]:
-    """Give eleven more outcomes, from smaller cohorts with more events. See :ref:`data`."""
+    """Give eleven more outcomes, from smaller cohorts with more events. See :ref:`data`.
 
-    def cohort(table: pd.DataFrame, features: str, time: pd.Series, event: pd.Series) -> Cohort:
+    Death is ``competing`` for a recurrence, and in pbc a transplant is for death.
+    """
+
+    def cohort(
+        table: pd.DataFrame,
+        features: str,
+        time: pd.Series,
+        event: pd.Series,
+        competing: pd.Series | None = None,
+    ) -> Cohort:
         y = pd.DataFrame({"time": time, "event": event.astype(int)})
+        if competing is not None:
+            y["competing"] = 1 * (competing & (event == 0))
         return Cohort(table[features.split()].copy(), y)
 
     mgus, breast = r_table("mgus2").set_index("id"), r_table("rotterdam")
@@ -186,6 +221,9 @@ def other_cohorts() -> dict[str, Cohort]:
     nhefs = nhefs.replace({"hbp": 2, "diabetes": 2}, np.nan)
     # Deaths were traced from January 1983 to December 1992.
     months = (12 * (nhefs["yrdth"] - 83) + nhefs["modth"]).where(nhefs["death"] == 1, 120)
+
+    # Someone whose checks for a recurrence ended before their death is censored at the last check.
+    died_when_last_seen = (breast["death"] == 1) & (breast["dtime"] == breast["rtime"])
 
     of_breast = "age meno size grade nodes pgr er hormon chemo"
     of_colon = "rx sex age obstruct perfor adhere nodes differ extent surg node4"
@@ -198,9 +236,13 @@ def other_cohorts() -> dict[str, Cohort]:
     return {
         "mgus2 progression": load_mgus2(),
         "mgus2 death": cohort(mgus, "age sex hgb creat mspike", mgus["futime"], mgus["death"]),
-        "rotterdam recurrence": cohort(breast, of_breast, breast["rtime"], breast["recur"]),
+        "rotterdam recurrence": cohort(
+            breast, of_breast, breast["rtime"], breast["recur"], died_when_last_seen
+        ),
         "rotterdam death": cohort(breast, of_breast, breast["dtime"], breast["death"]),
-        "colon recurrence": cohort(relapse, of_colon, relapse["time"], relapse["status"]),
+        "colon recurrence": cohort(
+            relapse, of_colon, relapse["time"], relapse["status"], death["status"] == 1
+        ),
         "colon death": cohort(death, of_colon, death["time"], death["status"]),
         "veteran death": cohort(
             veteran, "trt celltype karno diagtime age prior", veteran["time"], veteran["status"]
@@ -209,7 +251,7 @@ def other_cohorts() -> dict[str, Cohort]:
         "nwtco relapse": cohort(
             wilms, "instit histol stage study age", wilms["edrel"], wilms["rel"]
         ),
-        "pbc death": cohort(pbc, of_pbc, pbc["time"], pbc["status"] == 2),
+        "pbc death": cohort(pbc, of_pbc, pbc["time"], pbc["status"] == 2, pbc["status"] == 1),
         "nhefs death": cohort(nhefs, of_nhefs, months, nhefs["death"]),
     }
 

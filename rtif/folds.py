@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
+from rtif.outcome import Outcome
 from rtif.trees import Draw
+
+_PARTS = 256  # the trees count in whole numbers, so a mean weight is this many draws
 
 
 def assign_folds(
@@ -52,15 +55,30 @@ def find_copies(features: Iterable[Any], outcome: np.ndarray, event: np.ndarray)
     return own
 
 
-def drawn_together(draw: Draw, groups: np.ndarray) -> Draw:
-    """Draw each row as often as the first of its group, so that a group is out of bag as one."""
+def row_groups(features: Iterable[Any], outcome: Outcome) -> np.ndarray:
+    """Give each row a number from 0, the same for those that must stay together."""
+    if outcome.id is not None and (people := same_values([outcome.id])).max() < len(outcome) - 1:
+        return people
+    return find_copies(features, outcome.time, outcome.event)
+
+
+def drawn_together(draw: Draw, groups: np.ndarray, weights: np.ndarray | None = None) -> Draw:
+    """Draw each row as often as the first of its group, so that a group is out of bag as one.
+
+    With `weights`, a row that is drawn counts in proportion to its own.
+    """
     firsts = np.unique(groups, return_index=True)[1]
-    if len(firsts) == len(groups):
+    if len(firsts) == len(groups) and weights is None:
         return draw
+    sizes = (
+        1 if weights is None else np.ceil((_PARTS * weights / weights.mean()).round(6)).astype(int)
+    )
 
     def draw_groups(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         counts, targets = draw(rng)
-        return counts[firsts][groups], targets
+        while not counts[firsts].any():  # as can happen with a handful of clusters
+            counts, targets = draw(rng)
+        return counts[firsts][groups] * sizes, targets
 
     return draw_groups
 

@@ -14,10 +14,10 @@ from rtif.base import (
     draw_seed,
     tree_setting,
 )
-from rtif.censoring import ipc_weights, summarize_weights
+from rtif.censoring import event_weights, summarize_weights
 from rtif.features.leaks import refuse_leaks
-from rtif.folds import drawn_together, find_copies
-from rtif.metrics.concordance import concordance_index
+from rtif.folds import drawn_together, row_groups, same_values
+from rtif.metrics.concordance import c_index_or_warn, pairs_of
 from rtif.outcome import Outcome
 from rtif.trees import Draw, bootstrap_counts, try_settings
 
@@ -28,7 +28,8 @@ TREE_SETTINGS = {"max_features", "min_samples_leaf"}
 class SurvivalForest(BaseForest, SurvivalEstimator):
     """A regression forest on censored times. Subclasses write :meth:`make_draw`.
 
-    ``predict`` gives a time: larger is later.
+    ``predict`` gives a time: larger is later. These forests give no risks, and take a competing
+    event as a censored time, as the RTIF paper does. ``id`` and ``weight`` shape the bootstrap.
     """
 
     def make_draw(self, outcome: Outcome) -> Draw:
@@ -46,8 +47,8 @@ class SurvivalForest(BaseForest, SurvivalEstimator):
         X : DataFrame or array
             One row a person.
         y : DataFrame or structured array
-            Columns ``time``, ``event`` and optionally ``upper``; or scikit-survival's
-            array of (event, time) pairs.
+            Columns ``time``, ``event`` and any others of :class:`~rtif.outcome.Outcome` but
+            ``entry``; or scikit-survival's array of (event, time) pairs.
         """
         outcome = self._begin_fit(X, y)
         columns = self._learn_columns(X)
@@ -55,10 +56,8 @@ class SurvivalForest(BaseForest, SurvivalEstimator):
             refuse_leaks(X, outcome)
         scored = self._fit_plainly(columns, self._draw(columns, outcome, self.oob_score))
         if scored is not None:
-            self.oob_score_ = concordance_index(
-                outcome.time[scored],
-                outcome.event[scored],
-                predicted_time=self.oob_prediction_[scored],
+            self.oob_score_ = c_index_or_warn(
+                pairs_of(outcome.take(scored), self.oob_prediction_[scored])
             )
         return self
 
@@ -99,10 +98,10 @@ class SurvivalForest(BaseForest, SurvivalEstimator):
         )
 
     def _draw(self, columns: np.ndarray, outcome: Outcome, out_of_bag: bool) -> Draw:
-        draw = self.make_draw(outcome)
-        if out_of_bag:  # a row is not out of a bag that holds its copy
-            return drawn_together(draw, find_copies(columns, outcome.time, outcome.event))
-        return draw
+        # A row is not out of a bag that holds its copy. Otherwise copies are drawn as any rows are.
+        is_grouped = out_of_bag or outcome.id is not None
+        groups = row_groups(columns, outcome) if is_grouped else np.arange(len(outcome))
+        return drawn_together(self.make_draw(outcome.of_cause(1)), groups, outcome.weight)
 
 
 class IPCWeightedForest(SurvivalForest):
@@ -125,7 +124,7 @@ class IPCWeightedForest(SurvivalForest):
 
     def make_draw(self, outcome: Outcome) -> Draw:
         """Draw events by their weights, and keep their times as targets."""
-        weights = ipc_weights(outcome.time, outcome.event)
+        weights = event_weights(outcome)
         _, self.largest_weight_, self.effective_sample_size_ = summarize_weights(weights)
         events = np.flatnonzero(outcome.event)
         chances = weights[events] / weights.sum()
@@ -136,6 +135,26 @@ class IPCWeightedForest(SurvivalForest):
             return counts, outcome.time
 
         return draw
+
+    def _draw(self, columns: np.ndarray, outcome: Outcome, out_of_bag: bool) -> Draw:
+        outcome = outcome.of_cause(1)
+        draw = self.make_draw(outcome)  # which already has the sampling weights in it
+        if outcome.id is None:
+            return draw
+
+        def draw_evenly(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+            return bootstrap_counts(len(events), rng), outcome.time[events]
+
+        # Rows with different weights cannot be drawn as one, so the weights count them instead.
+        events = np.flatnonzero(outcome.event)
+        groups = same_values([outcome.id[events]])
+        if groups.max() == len(events) - 1:
+            return draw
+        draw_events = drawn_together(draw_evenly, groups, event_weights(outcome)[events])
+        return lambda rng: (
+            np.bincount(events, draw_events(rng)[0], len(outcome)).astype(int),
+            outcome.time,
+        )
 
 
 class RandomTargetImputationForest(SurvivalForest):

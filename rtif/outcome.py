@@ -1,7 +1,7 @@
 """The one place where an outcome is checked and encoded."""
 
 from collections.abc import Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from pandas.api.types import is_numeric_dtype
 from rtif._support.messages import cells_where, listing, rows_where
 
 MAX_CLASSES = 100
-_COLUMNS = ("time", "event", "upper")
+COLUMNS = ("time", "event", "upper", "competing", "entry", "id", "weight")
+_MOST_CAUSES = 20
 _ROUNDING = 1.5e-8  # times that differ by this share of a typical time are tied, as in R
 _SINGLE_PRECISION = 1.2e-7  # Stata stores 5.1 as 5.0999999
 _EVENT_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -20,30 +21,77 @@ _EVENT_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 @dataclass(frozen=True)
 class Outcome:
-    """A checked, right-censored outcome.
+    """A checked, right-censored outcome. A column that ``y`` did not have is None.
 
     Attributes
     ----------
     time : numpy.ndarray
-        When the event happened, or when the person was last known to be free of it.
+        When follow-up ended.
     event : numpy.ndarray
-        True for an event, False for a censored time.
+        True if it ended in the event.
     upper : numpy.ndarray or None
         The latest time that may be imputed to each person. For an event, its time.
+    competing : numpy.ndarray or None
+        0, or the number of the cause that ended follow-up and rules the event out.
+    entry : numpy.ndarray or None
+        A row is at risk after this, up to and including ``time``.
+    id : numpy.ndarray or None
+        The label of the person or cluster.
+    weight : numpy.ndarray or None
+        The sampling weight.
+    n_causes : int
+        The event, and each competing cause up to the highest number.
     """
 
     time: np.ndarray
     event: np.ndarray
     upper: np.ndarray | None = None
+    competing: np.ndarray | None = None
+    entry: np.ndarray | None = None
+    id: np.ndarray | None = None
+    weight: np.ndarray | None = None
+    n_causes: int = 1
 
     def __len__(self) -> int:
-        """Give the number of people."""
+        """Give the number of rows."""
         return len(self.time)
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        """The columns that there are, by name."""
+        return {name: values for name in COLUMNS if (values := getattr(self, name)) is not None}
+
+    @property
+    def cause(self) -> np.ndarray:
+        """How each row ended: 0 if censored, 1 in the event, and from 2 in a competing cause."""
+        if self.competing is None:
+            return self.event.astype(int)
+        return self.event + (self.competing + 1) * (self.competing > 0)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The weights, scaled to add up to the effective sample size; or else ones."""
+        if self.weight is None:
+            return np.ones(len(self))
+        shares = self.weight / self.weight.mean()
+        return shares / np.mean(shares**2)
+
+    def of_cause(self, number: int) -> "Outcome":
+        """Make one value of ``cause`` the event, and censor every other ending."""
+        return replace(self, event=self.cause == number, competing=None, n_causes=1)
+
+    def of_any_cause(self) -> "Outcome":
+        """Make every ending but censoring the event."""
+        return replace(self, event=self.cause > 0, competing=None, n_causes=1)
+
+    def take(self, rows: np.ndarray) -> "Outcome":
+        """Give some of the rows, by position or by flag."""
+        some: dict[str, Any] = {name: values[rows] for name, values in self.columns.items()}
+        return replace(self, **some)
 
     def to_frame(self, index: pd.Index | None = None) -> pd.DataFrame:
         """Give the outcome in the form that estimators take as ``y``."""
-        columns = {"time": self.time, "event": self.event, "upper": self.upper}
-        return pd.DataFrame({k: v for k, v in columns.items() if v is not None}, index=index)
+        return pd.DataFrame(self.columns, index=index)
 
 
 class Wording(NamedTuple):
@@ -52,6 +100,10 @@ class Wording(NamedTuple):
     time: str = "time"
     event: str = "event"
     upper: str = "upper"
+    competing: str = "competing"
+    entry: str = "entry"
+    id: str = "id"
+    weight: str = "weight"
     how_to_recode: str = (
         "Name the event yourself: if 2 marks it, use y['event'] = y['event'] == 2, after "
         "dropping rows whose status is unknown."
@@ -67,8 +119,8 @@ def check_outcome(y: Any, *, needs_event: bool = True) -> Outcome:
     Parameters
     ----------
     y : DataFrame or structured array
-        Columns ``time``, ``event`` and optionally ``upper``; or scikit-survival's
-        array of (event, time) pairs.
+        Columns ``time``, ``event`` and any others of :class:`Outcome`; or
+        scikit-survival's array of (event, time) pairs.
     needs_event : bool
         Whether to refuse an outcome in which everyone is censored.
     """
@@ -87,17 +139,17 @@ def check_outcome(y: Any, *, needs_event: bool = True) -> Outcome:
             "Use pd.DataFrame({'time': ..., 'event': ...})."
         )
     names = list(y.columns)
-    if names.count("time") != 1 or names.count("event") != 1 or names.count("upper") > 1:
+    if not ({"time", "event"} <= set(names) and y.columns.is_unique):
         raise ValueError(
             f"y needs one column 'time' and one column 'event', but has {listing(names)}. "
             "Name them with y.rename(columns=...)."
         )
-    if unknown := [name for name in names if name not in _COLUMNS]:
+    if unknown := [name for name in names if name not in COLUMNS]:
         raise ValueError(
             f"y has {listing(unknown)}, which no model would use. Its columns may be "
-            f"{listing(_COLUMNS, most=9)}: rename this one, move it to X, or drop it."
+            f"{listing(COLUMNS, most=9)}: rename this one, move it to X, or drop it."
         )
-    return check_time_and_event(y["time"], y["event"], y.get("upper"), needs_event=needs_event)
+    return check_time_and_event(**dict(y.items()), needs_event=needs_event)
 
 
 def check_time_and_event(
@@ -105,38 +157,117 @@ def check_time_and_event(
     event: ArrayLike,
     upper: ArrayLike | None = None,
     *,
+    competing: ArrayLike | None = None,
+    entry: ArrayLike | None = None,
+    id: ArrayLike | None = None,
+    weight: ArrayLike | None = None,
     needs_event: bool = True,
     words: Wording = _IN_PYTHON,
 ) -> Outcome:
     """Check an outcome that comes as separate columns."""
-    column = check_numbers(time, words.time)
-    times, events = column.to_numpy(), _check_events(_as_column(event, words.event), words)
-    check_same_rows(time=time, event=event)
-    if (times < 0).any():
-        raise ValueError(
-            f"{words.time!r} is negative: {cells_where(column, column < 0)}. Time counts from the "
-            "start of follow-up; leave out people whose event came before it."
-        )
+    column = _check_clock(time, words.time)
+    events = _check_events(_as_column(event, words.event), words)
+    extras = {"competing": competing, "entry": entry, "id": id, "weight": weight}
+    check_same_rows(time=time, event=event, **{k: v for k, v in extras.items() if v is not None})
     if needs_event and not events.any():
         raise ValueError(
             f"There are no events among these {len(events):,} rows, so there is nothing to "
             f"learn from. Check that {words.event!r} is 1 for an event and 0 for a censored time."
         )
-    times = tie_near_times(times)
-    if upper is None:
-        return Outcome(times, events)
 
-    # A known time needs no bound, so whatever stands there is not read.
-    bounds = times.copy()
-    bounds[~events] = check_numbers(_as_column(upper, words.upper)[~events], words.upper)
-    bounds = np.where(np.isclose(bounds, times, rtol=_SINGLE_PRECISION, atol=0), times, bounds)
-    if (times > bounds).any():
-        raise ValueError(
-            f"{words.upper!r} is below {words.time!r} in censored {rows_where(column > bounds)}. "
-            f"It is the latest time that may be imputed: make it at least {words.time!r}, or leave "
-            "the column out."
+    def refuse(is_bad: np.ndarray, fault: str, cure: str) -> None:
+        if is_bad.any():
+            raise ValueError(f"{fault} {rows_where(pd.Series(is_bad, column.index))}. {cure}")
+
+    outcome = Outcome(tie_near_times(column.to_numpy()), events)
+    if entry is not None:
+        entries, times = np.split(
+            tie_near_times(np.append(_check_clock(entry, words.entry), column)), 2
         )
-    return Outcome(times, events, bounds)
+        cure = "Both are on one clock, and a row is at risk between them. Leave out rows with none."
+        refuse(entries >= times, f"{words.entry!r} is not before {words.time!r} in", cure)
+        outcome = replace(outcome, time=times, entry=entries)
+    if competing is not None:
+        causes, n_competing = _check_causes(_as_column(competing, words.competing), words)
+        cure = "Mark only the one that came first."
+        refuse(
+            events & (causes > 0),
+            f"{words.event!r} and {words.competing!r} are both marked in",
+            cure,
+        )
+        outcome = replace(outcome, competing=causes, n_causes=1 + n_competing)
+    if weight is not None:
+        weights = check_numbers(weight, words.weight).to_numpy()
+        refuse(
+            weights <= 0,
+            f"{words.weight!r} is not above 0 in",
+            "Leave out rows that have no weight.",
+        )
+        outcome = replace(outcome, weight=weights)
+    if id is not None:
+        labels = _as_column(id, words.id)
+        refuse(
+            labels.isna().to_numpy(), f"{words.id!r} is missing in", "Give every row its person."
+        )
+        outcome = replace(outcome, id=labels.to_numpy())
+    if outcome.id is not None and outcome.entry is not None:
+        row, next_row = successive_rows(outcome)
+        rows = np.arange(len(outcome))
+        refuse(
+            np.isin(rows, next_row[outcome.entry[next_row] < outcome.time[row]]),
+            f"Two rows of one {words.id!r} overlap in",
+            f"With {words.entry!r}, an {words.id!r} is one person, whose rows follow each other.",
+        )
+        refuse(
+            np.isin(rows, row[outcome.cause[row] > 0]),
+            f"An event comes before the last row of its {words.id!r} in",
+            "Follow-up ends at the first event: leave out the rows after it.",
+        )
+    if upper is not None:
+        # A known time needs no bound, so whatever stands there is not read.
+        times, bounds = outcome.time, outcome.time.copy()
+        bounds[~events] = check_numbers(_as_column(upper, words.upper)[~events], words.upper)
+        bounds = np.where(np.isclose(bounds, times, rtol=_SINGLE_PRECISION, atol=0), times, bounds)
+        refuse(
+            times > bounds,
+            f"{words.upper!r} is below {words.time!r} in censored",
+            f"It is the latest time that may be imputed: make it at least {words.time!r}, or leave "
+            "the column out.",
+        )
+        outcome = replace(outcome, upper=bounds)
+    return outcome
+
+
+def successive_rows(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
+    """Give each start/stop row that its person follows with another, and that next row."""
+    if outcome.id is None or outcome.entry is None:
+        return np.zeros(0, int), np.zeros(0, int)
+    person = pd.factorize(outcome.id)[0]
+    order = np.lexsort([outcome.entry, person])
+    goes_on = np.diff(person[order]) == 0
+    return order[:-1][goes_on], order[1:][goes_on]
+
+
+def _check_clock(values: ArrayLike, name: str) -> pd.Series:
+    column = check_numbers(values, name)
+    if (column.to_numpy() < 0).any():
+        raise ValueError(
+            f"{name!r} is negative: {cells_where(column, column < 0)}. Time counts from the "
+            "start of follow-up; leave out people whose event came before it."
+        )
+    return column
+
+
+def _check_causes(column: pd.Series, words: Wording) -> tuple[np.ndarray, int]:
+    """Give each row's competing cause, and how many there are. A category can list absent ones."""
+    causes = check_numbers(column, words.competing)
+    if (is_bad := ~causes.isin(range(_MOST_CAUSES + 1))).any():
+        raise ValueError(
+            f"{words.competing!r} must be 0, or a cause's number from 1 to {_MOST_CAUSES}, but is "
+            f"{cells_where(column, is_bad)}."
+        )
+    listed = as_floats(pd.Series(getattr(column.dtype, "categories", []), dtype=object))
+    return causes.to_numpy(int), int(max([1, causes.max(), *listed[listed <= _MOST_CAUSES]]))
 
 
 def tie_near_times(times: np.ndarray) -> np.ndarray:

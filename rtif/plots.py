@@ -1,5 +1,6 @@
 """The book's figures, in one style. The colours are safe for colour-blind readers."""
 
+from dataclasses import replace
 from itertools import cycle
 from typing import Any, cast
 
@@ -10,6 +11,9 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
+
+from rtif.censoring import observed_risk
+from rtif.outcome import Outcome
 
 #: One colour a model, throughout.
 COLOURS = {
@@ -143,17 +147,26 @@ def calibration_plot(groups: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def survival_plot(y: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw the Kaplan-Meier curve at 50 regular times, with its 95% band."""
+def incidence_plot(outcome: Outcome, *, ax: Axes | None = None) -> Axes:
+    """Draw the cumulative incidence of the event, and of any competing ones, at 50 regular times.
+
+    With no ``competing``, ``id`` or ``weight``, it has Kaplan-Meier's 95% band.
+    """
     from lifelines import KaplanMeierFitter
 
     ax = ax or plt.subplots()[1]
-    times = np.linspace(0, y["time"].quantile(0.98), 51)
-    curve = KaplanMeierFitter().fit(y["time"], y["event"])
-    band = curve.confidence_interval_.asof(times).to_numpy().T
-    ax.fill_between(times, *band, color=GREY, alpha=0.25, linewidth=0)
-    ax.plot(times, curve.survival_function_at_times(times), color=INK)
-    ax.set(xlabel="Time, in the data's units", ylabel="Share free of the event")
+    first = 0 if outcome.entry is None else outcome.entry.min()
+    times = np.linspace(first, np.quantile(outcome.time, 0.98), 51)
+    ax.plot(times, observed_risk(outcome, times), color=INK, label="the event")
+    if outcome.n_causes > 1:
+        swapped = replace(outcome, event=outcome.cause > 1, competing=1 * outcome.event)
+        ax.plot(times, observed_risk(swapped, times), "--", color=GREY, label="a competing event")
+        legend_above(ax)
+    elif outcome.id is None and outcome.weight is None:
+        curve = KaplanMeierFitter().fit(outcome.time, outcome.event, entry=outcome.entry)
+        band = 1 - curve.confidence_interval_.asof(times).to_numpy().T
+        ax.fill_between(times, *band, color=GREY, alpha=0.25, linewidth=0)
+    ax.set(xlabel="Time, in the data's units", ylabel="Share who have had it", ylim=(0, None))
     return ax
 
 

@@ -24,10 +24,10 @@ def tiny_folds(horizon, step=1e-9):
     y = pd.DataFrame({"time": np.minimum(onset, leaves), "event": onset <= leaves})
     yardstick = Yardstick.make(check_outcome(y), FOLD, horizon)
     folds = [
-        yardstick.assess(TrueModel(), rate[k == FOLD], y[k == FOLD], -rate[k == FOLD])
+        yardstick.assess(TrueModel(), rate[k == FOLD], np.flatnonzero(k == FOLD), -rate[k == FOLD])
         for k in range(200)
     ]
-    assert "calibration" not in yardstick.assess(TrueModel(), rate[:4], y[:4], -rate[:4])
+    assert "calibration" not in yardstick.assess(TrueModel(), rate[:4], np.arange(4), -rate[:4])
     return rate, y, pd.DataFrame(folds)
 
 

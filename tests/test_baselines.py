@@ -107,7 +107,9 @@ def test_levels_too_rare_to_judge_share_an_effect_that_is_not_the_baselines():
 
 
 def test_cox_converges_in_every_fold_of_flchain():
-    result = rtif.nested_cv(CoxModel(), *load_flchain(), {}, outer_folds=5, progress=False)
+    result = rtif.nested_cv(
+        CoxModel(), *load_flchain().without_competing(), {}, outer_folds=5, progress=False
+    )
     assert result.scores.min() > 0.8
 
 

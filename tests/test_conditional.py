@@ -23,7 +23,7 @@ def test_the_draw_follows_each_persons_curve_from_their_censoring_time():
     targets = np.array([draw(rng)[1] for _ in range(6000)])
     assert (np.delete(targets, 2, axis=1) == [1, 2, 4, 6, 7, 7]).all()
     assert set(targets[:, 2]) == {4, 6, 7}
-    at_2, at_4, at_6 = curves.survival(score[2:3], [2, 4, 6])[0]
+    at_2, at_4, at_6 = np.exp(-curves.cumulative_hazards(score[2:3], [2, 4, 6])[0, 0])
     later = [np.mean(targets[:, 2] > t) for t in (4, 6)]
     assert_allclose(later, [at_4 / at_2, at_6 / at_2], atol=0.02)
 

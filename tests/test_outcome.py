@@ -80,6 +80,33 @@ def test_a_long_list_of_rows_is_cut_short():
         check_outcome(pd.DataFrame({"time": [-1] * 2000, "event": 1}))
 
 
+ROWS = pd.DataFrame({"id": [1, 1, 2], "entry": [0, 2, 0], "time": [2, 5, 4], "event": [0, 1, 0]})
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"entry": [0, 5, 0]}, "'entry' is not before 'time' in row 1"),
+        ({"entry": [0, 2, np.nan]}, "'entry' must be a finite number.* row 2"),
+        ({"entry": [0, 1, 0]}, "overlap in row 1"),
+        ({"event": [1, 0, 0]}, "before the last row of its 'id' in row 0"),
+        ({"competing": [1, 0, 0]}, "before the last row of its 'id' in row 0"),
+        ({"competing": [0, 1, 0]}, "both marked in row 1"),
+        ({"competing": [0, 0, -9]}, "'competing' must be 0.* -9 in row 2"),
+        ({"weight": [1, 1, 0]}, "'weight' is not above 0 in row 2"),
+        ({"id": [1, 1, None]}, "'id' is missing in row 2"),
+    ],
+)
+def test_rows_that_cannot_be_are_named(change, message):
+    with pytest.raises(ValueError, match=message):
+        check_outcome(ROWS.assign(**change))
+
+
+def test_a_start_meets_a_stop_that_differs_by_rounding_error():
+    outcome = check_outcome(ROWS.assign(entry=[0, 0.3, 0], time=[0.1 + 0.2, 5, 4]))
+    assert outcome.entry[1] == outcome.time[0]
+
+
 def test_an_unknown_column_is_refused():
     with pytest.raises(ValueError, match="y has 'tstart', which no model would use"):
         check_outcome(pd.DataFrame({"time": [1, 2], "event": [1, 0], "tstart": 0}))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rtif import storage
+from rtif._support import storage
 from rtif._support.storage import (
     csv_text,
     data_hash,

@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 
 from rtif import plots
-from rtif.comparison.scoring import Comparison, describe_cohort
-from rtif.outcome import check_outcome
+from rtif.censoring import since
+from rtif.comparison.scoring import Comparison, describe_cohort, inspected_model
+from rtif.experiment.assessment import one_row_each, usual_start
+from rtif.outcome import Outcome, check_outcome
 from rtif.report import Section, picture, render
 
 
@@ -16,6 +18,10 @@ def comparison_report(
 ) -> str:
     """Give the HTML page."""
     counts, columns = describe_cohort(X, y)
+    outcome = check_outcome(y)
+    people = one_row_each(outcome)[1]
+    start = usual_start(people)
+    estimate = "Aalen–Johansen" if outcome.n_causes > 1 else "Kaplan–Meier"
     results, horizon = found.results.set_index("model").rename_axis(None), f"{found.horizon:g}"
 
     def with_interval(value: str, lower: str, upper: str, sign: str = "") -> list[str]:
@@ -35,10 +41,10 @@ def comparison_report(
     )
     sections = [
         Section(
-            "Who stays free of the event",
-            f"{counts} This is the Kaplan–Meier estimate, with its 95% band. It is read at "
-            "regular times, so that it shows no one's own.",
-            figure=picture(lambda ax: plots.survival_plot(check_outcome(y).to_frame(), ax=ax)),
+            "Who has the event",
+            f"{counts} This is the {estimate} estimate of the "
+            "risk. It is read at regular times, so that it shows no one's own.",
+            figure=picture(lambda ax: plots.incidence_plot(since(people, start), ax=ax)),
         ),
         Section(
             "Which model orders people best",
@@ -56,12 +62,12 @@ def comparison_report(
         Section(
             "Whether the risks are the right size",
             f"Held-out people, in fifths of predicted risk by time {horizon}. Points on the "
-            "diagonal are calibrated. RTIF and the IPC forest predict no risks. If death can "
-            "forestall the event, these are the risks in a world without it.",
+            "diagonal are calibrated. RTIF and the IPC forest predict no risks. "
+            + _about_risks(outcome, people, start),
             figure=picture(lambda ax: plots.calibration_plot(found.calibration, ax=ax)),
         ),
         Section(
-            "What the conditional forest relies on",
+            f"What one model relies on: {inspected_model(results.index)}",
             "The fall in held-out C when one column is shuffled, for up to 20 columns. Correlated "
             "columns cover for each other. Importance is not cause.",
             figure=picture(lambda ax: plots.importance_plot(found.importance[:20], ax=ax))
@@ -76,3 +82,17 @@ def comparison_report(
         ),
     ]
     return render(f"Survival models on {title}", found.warnings, sections)
+
+
+def _about_risks(outcome: Outcome, people: Outcome, start: float) -> str:
+    text = (
+        "The risks allow for the competing events."
+        if outcome.n_causes > 1
+        else "No competing event was named. If death can forestall the event and is counted as "
+        "censoring, these risks are too high."
+    )
+    if people.entry is not None:
+        text += f" They are for someone who is free of everything at about time {start:g}."
+    if len(people) < len(outcome):
+        text += " Each person's is predicted from their first row."
+    return text + (" Every figure is weighted." if outcome.weight is not None else "")

@@ -10,25 +10,20 @@ import pandas as pd
 
 from rtif._support.extras import import_extra
 from rtif._support.messages import listing
-from rtif.baselines import CoxModel
 from rtif.experiment import Model, Protocol, run_experiment, untuned_models
-from rtif.experiment.assessment import pooled_calibration, usual_horizon
+from rtif.experiment.assessment import one_row_each, pooled_calibration, usual_horizon
+from rtif.experiment.dropout import model_censoring
 from rtif.features import FeatureEncoding, as_table
-from rtif.metrics.concordance import count_pairs
-from rtif.outcome import check_outcome, check_same_rows
+from rtif.metrics.concordance import pairs_of
+from rtif.outcome import Outcome, check_outcome, check_same_rows
 from rtif.tables import fold_interval, paired_differences, summarize_folds
 
-OURS = "Conditional forest"
-_CENSORING = "Who is censored"
-_NEEDS = {"XGBoost": "xgboost", "Survival forest": "sksurv.ensemble"}
 _AGE_NAMES = ("age", "confage")
 _FEWEST_EVENTS = 10
 _NO_PAIR = (
     "There is no usable pair: no one has the event while another in their fold is still followed. "
     "So no model can be scored. Check the time and the event."
 )
-#: Above this C for who is censored, the warning about RTIF is given.
-CENSORING_C_LIMIT = 0.55
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +42,7 @@ class Comparison:
         By model and fifth of predicted risk: ``predicted`` and ``observed`` risk by the horizon.
     importance : DataFrame
         The conditional forest's held-out permutation ``importance``, with its ``sd`` over folds.
+        With ``entry``, which that forest refuses, it is the Cox model's.
     censoring_c : float
         How well the features predict who is censored; NaN if few people are.
     horizon : float
@@ -73,9 +69,12 @@ class Comparison:
 def describe_cohort(X: Any, y: Any) -> tuple[str, pd.DataFrame]:
     """Give a line of counts, and a table of how each column is read."""
     outcome, encoding = check_outcome(y), FeatureEncoding.learn(X)
-    n, n_events = len(outcome), outcome.event.sum()
+    n, causes = len(outcome), one_row_each(outcome)[1].cause
+    of_people = "" if outcome.id is None else f", with {len(pd.unique(outcome.id)):,} ids"
+    competing = "" if outcome.competing is None else f", {np.sum(causes > 1):,} competing events"
     counts = (
-        f"{n:,} rows: {n_events:,} events and {n - n_events:,} censored ({1 - n_events / n:.0%}). "
+        f"{n:,} rows{of_people}: {np.sum(causes == 1):,} events{competing} and "
+        f"{np.sum(causes == 0):,} censored ({np.mean(causes == 0):.0%}). "
         f"{len(encoding.names):,} features."
     )
     rows = {}
@@ -109,19 +108,23 @@ def compare_models(
         raise ValueError(
             f"{n_events} events are too few to compare models; it takes {_FEWEST_EVENTS}."
         )
-    FeatureEncoding.learn(table).encode(table)  # a bad column is no failure of one model
-    if not count_pairs(y["time"], y["event"], risk=y["time"]).usable:
+    encoding = FeatureEncoding.learn(table)
+    columns = encoding.encode(table)  # now, since a bad column is no failure of one model
+    if not pairs_of(outcome, outcome.time).usable:
         raise ValueError(_NO_PAIR)
     horizon = usual_horizon(y) if horizon is None else horizon
-    models, warnings = _models(table, baseline, slow, n_trees)
+    models, warnings = _models(table, outcome, baseline, slow, n_trees)
 
-    if (~outcome.event).sum() >= max(0.1 * len(y), 3 * _FEWEST_EVENTS):
-        models[_CENSORING] = Model(CoxModel(), of_censoring=True)
+    first_rows, people = one_row_each(outcome)
+    censoring_c, weighting = model_censoring(columns[:, first_rows], encoding.is_category, people)
+    if weighting:
+        warnings.append(_about_censoring(censoring_c, models, people))
     folds = run_experiment(
         {"": (table, y)},
         models,
         protocol,
         horizons={"": horizon},
+        weightings={"": weighting if people.entry is None else None},
         trusted=trusted,
         keep_going=True,
         checkpoints=checkpoints,
@@ -133,20 +136,8 @@ def compare_models(
     folds, failures = _without_failures(
         folds.reindex(columns=folds.columns.union(optional, sort=False))
     )
-    leaving, folds = folds[folds["model"] == _CENSORING], folds[folds["model"] != _CENSORING]
     if folds["c_index"].isna().all():
         raise ValueError(_NO_PAIR)
-
-    censoring_c = np.nan
-    if len(leaving):
-        censoring_c, lower, _ = fold_interval(leaving["c_index"])
-        if censoring_c > CENSORING_C_LIMIT and lower > 0.5:
-            warnings.append(
-                f"The features predict who is censored (C = {censoring_c:.2f}). RTIF takes "
-                "leaving early for falling ill, so it is partly learning dropout. Even if its C "
-                "is good, do not trust what it seems to say about the disease. Uno's C "
-                "and the Brier score assume one censoring curve for all, so take them as rough."
-            )
     return Comparison(
         _results(folds),
         folds.drop(columns=["outcome", "calibration", "importance"]),
@@ -159,7 +150,7 @@ def compare_models(
 
 
 def _models(
-    X: pd.DataFrame, baseline: Hashable | None, slow: bool, n_trees: int
+    X: pd.DataFrame, outcome: Outcome, baseline: Hashable | None, slow: bool, n_trees: int
 ) -> tuple[dict[str, Model], list[str]]:
     if baseline is None:
         baseline = next((name for name in X if str(name).lower() in _AGE_NAMES), None)
@@ -168,16 +159,41 @@ def _models(
     models, skipped = untuned_models(n_trees, baseline), []
     if baseline is not None and str(baseline).lower() not in _AGE_NAMES:
         models[f"{baseline} alone"] = models.pop("Age alone")
-    models[OURS] = models[OURS]._replace(importance=True)
     if not slow:
         del models["Survival forest"]
-    for name in sorted(_NEEDS.keys() & models.keys()):
+    for column in outcome.columns:
+        if unable := [name for name, model in models.items() if column in model.estimator.refuses]:
+            models = {name: model for name, model in models.items() if name not in unable}
+            skipped.append(f"Skipped, as they cannot use {column!r}: {', '.join(unable)}.")
+    for name, model in list(models.items()):
         try:
-            import_extra(_NEEDS[name])
+            if model.estimator.needs:
+                import_extra(model.estimator.needs)
         except ImportError as error:
             del models[name]
             skipped.append(f"{name} was skipped. {error}")
-    return models, skipped
+    inspected = inspected_model(models)
+    return models | {inspected: models[inspected]._replace(importance=True)}, skipped
+
+
+def inspected_model(names: Collection[str]) -> str:
+    """Give the model whose importances are reported."""
+    return "Conditional forest" if "Conditional forest" in names else "Cox"
+
+
+def _about_censoring(c: float, models: Collection[str], people: Outcome) -> str:
+    text = f"The features predict who is censored (C = {c:.2f}). "
+    if "RTIF" in models:
+        text += (
+            "RTIF takes leaving early for falling ill, so it is partly learning dropout. Even if "
+            "its C is good, do not trust what it seems to say about the disease. "
+        )
+    if people.entry is None:
+        return text + "Uno's C and the Brier score are weighted by a model of who is censored."
+    return text + (
+        "With delayed entry, Uno's C and the Brier score weight everyone by one curve, which does "
+        "not allow for that. Harrell's C compares only people who were at risk together."
+    )
 
 
 def _results(folds: pd.DataFrame) -> pd.DataFrame:
@@ -214,7 +230,7 @@ def _without_failures(folds: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     errors = folds.groupby("model", sort=False)["error"].first().dropna()
     reasons = [f"{model} failed, and is left out: {error}" for model, error in errors.items()]
     folds = folds[~folds["model"].isin(errors.index)].drop(columns="error")
-    if (folds["model"] == _CENSORING).all():
+    if folds.empty:
         raise ValueError(f"No model could be fitted. {reasons[0]}")
     return folds, reasons
 

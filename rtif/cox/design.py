@@ -1,5 +1,6 @@
 """Turn encoded features into the complete, standardised matrix that a Cox model needs."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,6 +76,17 @@ class Design:
         centre = sum(raw.matrix(columns[:, rows]).sum(axis=0) for rows in blocks) / columns.shape[1]
         squares = sum(((raw.matrix(columns[:, rows]) - centre) ** 2).sum(axis=0) for rows in blocks)
         return cls(*parts, np.asarray(centre), np.sqrt(squares / columns.shape[1]))
+
+    def term_names(self, names: list[Hashable], levels: Mapping[Hashable, dict[str, int]]) -> list:
+        """Say what each column of the matrix is, given the features' names and levels."""
+        terms = [names[feature] for feature in self.numbers]
+        for feature, value in zip(self.flagged, self.flag_values, strict=True):
+            words = {code: word for word, code in levels.get(names[feature], {}).items()}
+            taken = [*self.flag_values[self.flagged == feature], *self.rare.get(feature, [])]
+            reference = next((word for code, word in words.items() if code not in taken), "known")
+            level = "missing" if np.isnan(value) else words.get(value, "rare levels")
+            terms.append(f"{names[feature]}: {level} vs {reference}")
+        return terms
 
     def matrix(self, columns: np.ndarray) -> np.ndarray:
         """Give one row a person: the numbers, then the flags."""

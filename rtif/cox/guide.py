@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from rtif.cox.design import Design, row_blocks
-from rtif.cox.solver import RiskSets, fit_cox
+from rtif.cox.solver import fit_cox
+from rtif.outcome import Outcome
 
 _TAIL = 0.005  # values beyond this share of either end count as being at it
 _MAX_BENT = 100  # with more features than this, all are lines, with no flag for gaps
@@ -56,12 +57,12 @@ class Guide:
 
     @classmethod
     def fit(
-        cls, columns: np.ndarray, is_category: np.ndarray, risk_sets: RiskSets, copies: np.ndarray
+        cls, columns: np.ndarray, is_category: np.ndarray, outcome: Outcome, groups: np.ndarray
     ) -> tuple["Guide", np.ndarray, np.ndarray]:
         """Give the guide, each training row's score, and its score as if it had been held out."""
         is_wide = len(columns) > _MAX_BENT
         max_levels, bends = max(_MAX_FLAGS // max(is_category.sum(), 1), 2), []
-        design = Design.learn(columns, is_category, max_levels, not is_wide, risk_sets.event.mean())
+        design = Design.learn(columns, is_category, max_levels, not is_wide, outcome.event.mean())
         for place, feature in enumerate([] if is_wide else design.numbers):
             gaps = np.isnan(columns[feature])
             filled = np.where(gaps, design.medians[place], columns[feature])
@@ -81,9 +82,9 @@ class Guide:
         Z = np.empty((columns.shape[1], len(kinds)))
         for rows in row_blocks(*Z.shape):
             Z[rows] = _with_bends(design.matrix(columns[:, rows]), bends)
-        fit = fit_cox(Z, risk_sets, _LearnedPrior(kinds, owners), groups=copies)
+        fit = fit_cox(Z, outcome, _LearnedPrior(kinds, owners))
         guide = cls(design, bends, fit.coefficients)
-        return guide, _rounded(fit.score), _rounded(fit.held_out_score)
+        return guide, _rounded(fit.score), _rounded(fit.held_out_score(groups))
 
     def score(self, columns: np.ndarray) -> np.ndarray:
         """Give each person's log hazard ratio."""

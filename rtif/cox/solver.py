@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 
+from rtif.censoring import RiskSets
 from rtif.cox.design import row_blocks
 from rtif.outcome import Outcome
 
@@ -18,145 +19,198 @@ _NEARLY_ALL = 1 - 1e-12  # keeps H finite when the last person at risk has the e
 _NOT_CONVERGED = "The Cox model did not converge. Look for features with extreme values."
 
 
-class RiskSets:
-    """Who is still being followed at each event time.
+class PartialLikelihood(RiskSets):
+    """Cox's partial likelihood, and what follows from it.
 
     Tied events are handled as Efron did: they came in some unknown order, so at the k-th of d,
     each of them is still at risk with chance 1 - k/d.
     """
 
     def __init__(self, outcome: Outcome) -> None:
-        self.event = outcome.event
-        self.times, self.n_events = np.unique(outcome.time[outcome.event], return_counts=True)
-        #: How many of the event times each person reaches.
-        self.reached = np.searchsorted(self.times, outcome.time, side="right")
-        n = len(outcome)
-        self._leaving = csr_array((np.ones(n), (self.reached, np.arange(n))))
-        # The events in order of time: whose each is, at which time, and its k/d.
-        self._cases = np.flatnonzero(self.event)[
-            np.argsort(self.reached[self.event], kind="stable")
-        ]
+        super().__init__(outcome)
+        # The events in order of time: whose each is, at which time, its k/d and its mean weight.
+        self._cases = np.flatnonzero(self.event)[self.reached[self.event].argsort(kind="stable")]
         self._step = self.reached[self._cases] - 1
-        self._first = self.n_events.cumsum() - self.n_events
-        self._gone = (np.arange(len(self._step)) - self._first[self._step]) / self.n_events[
+        self._n_tied = np.bincount(self._step)
+        self._first = self._n_tied.cumsum() - self._n_tied
+        self._gone = (np.arange(len(self._step)) - self._first[self._step]) / self._n_tied[
             self._step
         ]
+        self._size = (self.ending(self.event) / self._n_tied)[self._step]
 
-    def total(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """Add up `values`, times any `weights`, over the people at risk at each event time."""
-        by_exit = (self._leaving if weights is None else self._leaving * weights) @ values
-        np.cumsum(by_exit[::-1], axis=0, out=by_exit[::-1])
-        return by_exit[1:]
+    def hazard_steps(self, ratios: np.ndarray, cause: np.ndarray) -> np.ndarray:
+        r"""Give the rise in each cause's H at each event time, for a hazard ratio of 1.
 
-    def cumulative_hazard(self, score: np.ndarray) -> np.ndarray:
-        r"""Give H for a score of 0: zero, then its value at each event time.
-
-        An event with hazard ratio :math:`r`, among people whose ratios add up to :math:`R`, adds
-        :math:`-\log(1 - r / R) / r`. That is Kalbfleisch and Prentice's product-limit step: close
-        to Breslow's :math:`1 / R` while many are at risk, and exactly Kaplan-Meier's when the
-        scores are equal. Tied events are taken one by one, each with their mean :math:`r`.
+        `ratios` and the result have one row a cause. Breslow's step is the events over the total
+        ratio at risk, and it gives someone a hazard :math:`u`, all causes together. But
+        :math:`1 - e^{-u}` is less than :math:`u`, by much where many events tie. So each event
+        stretches it by :math:`-\log(1 - u) / u`, as Kalbfleisch and Prentice's product limit
+        does, with tied events taken one by one. With equal ratios the result is exactly
+        Kaplan-Meier, or Aalen-Johansen.
         """
-        ratio = np.exp(score)
-        own = (self._by_time(ratio[self._cases]) / self.n_events)[self._step]
-        share = (own / self._denominators(ratio)).clip(max=_NEARLY_ALL)
-        return np.append(0, self._by_time(-np.log1p(-share) / own).cumsum())
+        endings = np.array([self.ending(cause == number + 1) for number in range(len(ratios))])
+        steps = np.divide(
+            endings, [self.total(ratio) for ratio in ratios], where=endings > 0, out=0 * endings
+        )
+        everyone = endings.sum(axis=0)[self._step]  # what the hazards of all at risk add up to
+        tied = np.sum(steps * [self._tied(ratio) for ratio in ratios], axis=0)[self._step]
+        own = tied / self._n_tied[self._step]
+        share = (own / np.maximum(everyone - self._gone * tied, own)).clip(max=_NEARLY_ALL)
+        return steps * self._by_time(-np.log1p(-share) * self._size / own)
 
     def log_likelihood(self, score: np.ndarray) -> float:
-        """Give Cox's partial log-likelihood of these log hazard ratios."""
+        """Give the partial log-likelihood of these log hazard ratios."""
         with np.errstate(all="ignore"):  # a step that is far too long gives NaN, and is halved
-            value = score[self.event].sum() - np.log(self._denominators(np.exp(score))).sum()
+            own = self.weights[self._cases] @ score[self._cases]
+            value = own - self._size @ np.log(self._denominators(np.exp(score)))
         return float(value) if np.isfinite(value) else -np.inf
 
     def derivatives(self, Z: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Give the gradient, the information, and each person's expected number of events."""
+        """Give the gradient, the information, and each row's expected number of events."""
         ratio, gone = np.exp(score), self._gone
-        hazard = 1 / self._denominators(ratio)
-        exposure = np.append(0, self._by_time(hazard).cumsum())[self.reached]
-        exposure[self._cases] -= self._by_time(gone * hazard)[self._step]
-        expected = ratio * exposure
+        denominators = self._denominators(ratio)
+        hazard = self._size / denominators
+        expected = ratio * self._exposure(hazard, gone)
 
-        # Each event takes away the square of the mean Z at risk, (totals - gone * cases) * hazard.
-        # Summed over a time's events, that is two squares; the second only where there are ties.
-        totals, weight = self.total(Z, ratio), self._by_time(hazard**2)
-        mean_gone = self._by_time(gone * hazard**2) / weight
-        spread = self._by_time(((gone - mean_gone[self._step]) * hazard) ** 2)
-        is_tied = self.n_events > 1
-        cases = csr_array((ratio[self._cases], (self._step, self._cases)), (len(weight), len(Z)))
-        cases = cases[is_tied] @ Z
+        # Each event takes away the square of the mean Z at risk, (totals - gone * cases) / its
+        # denominator. Over one time's events that is two squares; the second only with ties.
+        share = hazard / denominators
+        totals, total_share = self.total(ratio, Z), self._by_time(share)
+        mean_gone = self._by_time(gone * share) / total_share
+        spread = self._by_time((gone - mean_gone[self._step]) ** 2 * share)
+        is_tied = self._n_tied > 1
+        cases = self._case_totals(ratio)[is_tied] @ Z
         totals[is_tied] -= mean_gone[is_tied, None] * cases
-        information = _weighted_squares(Z, np.sqrt(expected))
-        information -= _weighted_squares(totals, np.sqrt(weight))
-        information -= _weighted_squares(cases, np.sqrt(spread[is_tied]))
-        return Z.T @ (self.event - expected), information, expected
+        information = _weighted_squares(Z, self.weights * expected)
+        information -= _weighted_squares(totals, total_share)
+        information -= _weighted_squares(cases, spread[is_tied])
+        return Z.T @ (self.weights * (self.event - expected)), information, expected
+
+    def score_residuals(self, Z: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """Give each row's share of the gradient, counting its place in others' risk sets."""
+        ratio, gone, step = np.exp(score), self._gone[:, None], self._step
+        denominators = self._denominators(ratio)[:, None]
+        means = (
+            self.total(ratio, Z)[step] - gone * (self._case_totals(ratio) @ Z)[step]
+        ) / denominators
+        hazard = self._size[:, None] / denominators
+        residuals = ratio[:, None] * (
+            self._exposure(hazard * means, gone) - Z * self._exposure(hazard, gone)
+        )
+        residuals[self._cases] += (
+            Z[self._cases] - (self._by_time(means) / self._n_tied[:, None])[step]
+        )
+        return self.weights[:, None] * residuals
+
+    def _exposure(self, by_event: np.ndarray, gone: np.ndarray) -> np.ndarray:
+        """Add up, for each row, over the events for which it was at risk."""
+        exposure = self.over_follow_up(self._by_time(by_event))
+        exposure[self._cases] -= self._by_time(gone * by_event)[self._step]
+        return exposure.clip(min=0) if exposure.ndim == 1 else exposure
 
     def _denominators(self, ratio: np.ndarray) -> np.ndarray:
-        tied = self._by_time(ratio[self._cases])
-        return self.total(ratio)[self._step] - self._gone * tied[self._step]
+        tied = self._tied(ratio)
+        at_risk = np.maximum(self.total(ratio), tied)  # entry is a subtraction, which can round
+        return at_risk[self._step] - self._gone * tied[self._step]
+
+    def _tied(self, ratio: np.ndarray) -> np.ndarray:
+        return self._by_time(self.weights[self._cases] * ratio[self._cases])
+
+    def _case_totals(self, ratio: np.ndarray) -> csr_array:
+        """Give the matrix that adds up each time's events."""
+        sizes, ends = (self.weights * ratio)[self._cases], np.append(self._first, len(self._step))
+        return csr_array((sizes, self._cases, ends), (len(self.times), len(ratio)))
 
     def _by_time(self, by_event: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_event, self._first)
 
 
-def _weighted_squares(matrix: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    blocks = (matrix[rows] * scale[rows, None] for rows in row_blocks(*matrix.shape))
+def _weighted_squares(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    blocks = (matrix[rows] * np.sqrt(weights[rows, None]) for rows in row_blocks(*matrix.shape))
     return reduce(iadd, (block.T @ block for block in blocks))
 
 
 class CoxFit(NamedTuple):
-    """The coefficients; each person's score; and that score had they been left out of the fit."""
+    """A fitted model, with its training rows."""
 
     coefficients: np.ndarray
     score: np.ndarray
-    held_out_score: np.ndarray
+    Z: np.ndarray
+    likelihood: PartialLikelihood
+    root: np.ndarray  # the Cholesky factor of the information plus the penalty
+    expected: np.ndarray
+
+    def held_out_score(self, groups: np.ndarray) -> np.ndarray:
+        """Give each row's score had its group been left out, by one Newton step back."""
+        Z, weights = self.Z, self.likelihood.weights
+        surprise = weights * (self.likelihood.event - self.expected)
+        is_alone, blocks = groups.max() == len(Z) - 1, row_blocks(*Z.shape)
+        pulls = None if is_alone else _by_group(groups, surprise) @ Z
+        variance, pull = np.empty((2, len(Z)))
+        for rows in blocks:
+            whitened = solve_triangular(self.root, Z[rows].T, lower=True)
+            variance[rows] = (whitened**2).sum(axis=0)
+            pull[rows] = variance[rows] * surprise[rows]
+            if pulls is not None:
+                theirs = solve_triangular(self.root, pulls[groups[rows]].T, lower=True)
+                pull[rows] = (whitened * theirs).sum(axis=0)
+        leverage = np.bincount(groups, variance * weights * self.expected)[groups]
+        return self.score - pull / np.maximum(1 - leverage, 0.2)
+
+    def covariance(self, groups: np.ndarray | None = None) -> np.ndarray:
+        """Give the coefficients' covariance; with `groups`, the robust sandwich estimate."""
+        inverse = cho_solve((self.root, True), np.eye(len(self.root)))
+        if groups is None:
+            return inverse
+        residuals = self.likelihood.score_residuals(self.Z, self.score)
+        influence = _by_group(groups, np.ones(len(groups))) @ residuals @ inverse
+        return influence.T @ influence
+
+
+def _by_group(groups: np.ndarray, sizes: np.ndarray) -> csr_array:
+    return csr_array((sizes, (groups, np.arange(len(groups)))))
 
 
 def fit_cox(
     Z: np.ndarray,
-    risk_sets: RiskSets,
+    outcome: Outcome,
     precision: float | Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
     prior_mean: float = 0.0,
-    groups: np.ndarray | None = None,
 ) -> CoxFit:
     """Maximise the partial likelihood less a ridge penalty, by Newton's method.
 
     `Z` should be centred. `precision` is one over the prior variance of a coefficient;
     or a function that chooses it at each step, from the information, the gradient
-    and the coefficients so far. Rows with one number in `groups` are copies, and are held out
-    together.
+    and the coefficients so far.
     """
-    offset = prior_mean * Z.sum(axis=1)
+    likelihood, offset = PartialLikelihood(outcome), prior_mean * Z.sum(axis=1)
     shift = np.zeros(Z.shape[1])  # the coefficients less their prior mean
 
     def objective(shift: np.ndarray) -> float:
-        return risk_sets.log_likelihood(offset + Z @ shift) - penalty @ shift**2 / 2
+        return likelihood.log_likelihood(offset + Z @ shift) - penalty @ shift**2 / 2
 
     for _ in range(_MAX_STEPS):
-        gradient, information, expected = risk_sets.derivatives(Z, offset + Z @ shift)
+        gradient, information, expected = likelihood.derivatives(Z, offset + Z @ shift)
         if callable(precision):
             penalty = precision(information, gradient, shift)
         else:
             penalty = np.full(len(shift), precision)
         information[np.diag_indices_from(information)] += penalty
+        gradient -= penalty * shift
         try:  # the transpose is the same matrix, in the order that LAPACK need not copy
             root = cholesky(information.T, lower=True, overwrite_a=True)
-            step, before = cho_solve((root, True), gradient - penalty * shift), objective(shift)
+            step, before = cho_solve((root, True), gradient), objective(shift)
         except ValueError:  # the curvature is singular, or has overflowed
             raise ValueError(_NOT_CONVERGED) from None
+        gain = gradient @ step
         # Far from the optimum, a rare flag's step can be huge and still raise the objective.
         step /= max(np.abs(Z @ step).max() / _LONGEST_STEP, 1)
         while objective(shift + step) < before - 1e-9 and np.abs(step).max() > 1e-12:
             step /= 2
         shift += step
-        if np.abs(step).max(initial=0) < (1e-3 if callable(precision) else 1e-5):
+        # A penalty that is being learned moves the optimum, which need not be found exactly.
+        if gain < 1e-11 or np.abs(step).max() < (1e-3 if callable(precision) else 1e-9):
             break
     else:
         raise ValueError(_NOT_CONVERGED)
-
-    # One Newton step back from the full fit removes a person's own influence.
-    whitened = (solve_triangular(root, Z[rows].T, lower=True) for rows in row_blocks(*Z.shape))
-    variance = np.concatenate([(block**2).sum(axis=0) for block in whitened])
-    if groups is not None:
-        variance *= np.bincount(groups)[groups]
-    influence = variance * (risk_sets.event - expected) / np.maximum(1 - variance * expected, 0.2)
-    score = offset + Z @ shift
-    return CoxFit(prior_mean + shift, score, score - influence)
+    return CoxFit(prior_mean + shift, offset + Z @ shift, Z, likelihood, root, expected)

@@ -1,17 +1,19 @@
 """Judge one fold's model beyond Harrell's C. Only summaries leave the fold."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.integrate import trapezoid
 
-from rtif.censoring import StepCurve, scoring_curve
+from rtif.censoring import RiskSets, aalen_johansen, since, thin_start
 from rtif.experiment.inspection import final_step
-from rtif.metrics.concordance import weighted_pairs
-from rtif.metrics.risks import mean_squared_errors, risk_groups
+from rtif.landmarks import joined_rows, with_final_outcome
+from rtif.metrics.concordance import uno_pairs
+from rtif.metrics.risks import risk_groups, squared_errors
+from rtif.metrics.weighting import Weighting
 from rtif.outcome import Outcome, check_outcome, check_times
 
 _SMALLEST_GROUP = 5
@@ -24,11 +26,27 @@ def usual_horizon(y: pd.DataFrame) -> float:
     It is the 80th percentile of the times, leaving out those at the very end; or else the first
     event, if that is later.
     """
-    before_the_end = y["time"][(y["time"] > 0) & (y["time"] < y["time"].max())]
-    if before_the_end.empty:
+    outcome = one_row_each(check_outcome(y, needs_event=False))[1]
+    before_the_end = outcome.time[(outcome.time > 0) & (outcome.time < outcome.time.max())]
+    if not len(before_the_end):
         raise ValueError("Everyone has the same time, so there is no order to predict.")
-    usual = before_the_end.quantile(0.8, interpolation="lower")
-    return float(max(usual, y["time"][y["event"] == 1].min()))
+    usual = np.quantile(before_the_end, 0.8, method="lower")
+    return float(max(usual, min(outcome.time[outcome.event], default=0)))
+
+
+def one_row_each(outcome: Outcome) -> tuple[np.ndarray, Outcome]:
+    """Join start/stop rows. Give each person's first row, and their follow-up from it on."""
+    rows = np.setdiff1d(np.arange(len(outcome)), joined_rows(outcome)[1])
+    people = with_final_outcome(outcome).take(rows)
+    return rows, people if np.any(people.entry) else replace(people, entry=None)
+
+
+def usual_start(people: Outcome) -> float:
+    """Give the time from which risks are judged: -inf, unless entry is delayed."""
+    if people.entry is None:
+        return -np.inf
+    # Before a tenth have entered, the few who have would each stand in for very many.
+    return max(float(np.quantile(people.entry, 0.1, method="higher")), thin_start(people))
 
 
 @dataclass(frozen=True)
@@ -36,21 +54,35 @@ class Yardstick:
     """What every fold is measured by. It comes from the whole cohort, which is the one scored.
 
     So each fold's Brier score is its share of the cohort's, even if no one in that fold reaches
-    the horizon, and no fold has to be dropped.
+    the horizon, and no fold has to be dropped. A person is judged by what is predicted from their
+    first row, since their later rows were not yet known.
     """
 
+    start: float
     horizon: float
-    G: StepCurve
+    rows: np.ndarray  # each person's first
+    people: Outcome
+    weighting: Weighting
     step_ends: np.ndarray  # of the life tables: the event times, or 100 quantiles of them
     step_middles: np.ndarray
 
     @classmethod
-    def make(cls, outcome: Outcome, fold: np.ndarray, horizon: float) -> "Yardstick":
-        """Check that every fold's model can give a risk by `horizon`."""
+    def make(
+        cls, outcome: Outcome, fold: np.ndarray, horizon: float, weighting: Weighting | None = None
+    ) -> "Yardstick":
+        """Check that every fold's model can give a risk by `horizon`.
+
+        A `weighting` is for the rows of :func:`one_row_each`, when entry is not delayed.
+        """
         horizon = check_times(horizon, outcome.time, "horizon").item()
-        if horizon == 0 or horizon < outcome.time[outcome.event].min():
+        rows, people = one_row_each(outcome)
+        start = usual_start(people)
+        if start > -np.inf:  # no fold's model may lack a curve from there
+            start = max(start, *(thin_start(outcome.take(fold != k)) for k in np.unique(fold)))
+        rows, people = rows[people.time > start], since(people, start)
+        if horizon <= max(start, 0) or horizon < min(people.time[people.event], default=np.inf):
             raise ValueError(
-                f"The horizon, {horizon:g}, must be above 0 and reach the first event."
+                f"The horizon must be above {max(start, 0):g} and reach the first event."
             )
         latest = np.sort(pd.Series(outcome.time).groupby(fold).max())[-2]
         if horizon > latest:
@@ -58,68 +90,81 @@ class Yardstick:
                 f"Too few people were followed to {horizon:g} both to learn risks there and to "
                 f"judge them. Use a horizon of {latest:g} at most."
             )
-        events = np.sort(outcome.time[outcome.event & (outcome.time <= horizon)])
+        events = np.sort(people.time[(people.cause > 0) & (people.time <= horizon)])
         ends = np.unique(events)
         if len(ends) > _N_STEPS:
             ends = np.unique(np.quantile(events, np.linspace(0, 1, _N_STEPS), method="higher"))
         firsts = np.append(0, events.searchsorted(ends, "right"))
         middles = events[(firsts[:-1] + firsts[1:]) // 2]
-        return cls(horizon, scoring_curve(outcome, None), ends, middles)
+        return cls(start, horizon, rows, people, weighting or Weighting.of(people), ends, middles)
 
-    def assess(self, model: Any, X: Any, y: pd.DataFrame, predicted_time: np.ndarray) -> dict:
-        """Give Uno's C and, for a model with curves, its Brier score and its life tables."""
-        outcome = check_outcome(y, needs_event=False)
-        pairs = weighted_pairs(outcome, predicted_time, self.horizon, self.G)
+    def assess(self, model: Any, X: Any, tested: np.ndarray, predicted_time: np.ndarray) -> dict:
+        """Give Uno's C and, for a model with curves, its Brier score and its life tables.
+
+        `X` and `predicted_time` are for the rows of the cohort that are `tested`, in order.
+        """
+        chosen = np.flatnonzero(np.isin(self.rows, tested))
+        places = tested.searchsorted(self.rows[chosen])
+        people, weighting = self.people.take(chosen), self.weighting.take(chosen)
+        if not len(people):
+            return {}
+        pairs = uno_pairs(people, predicted_time[places], self.horizon, weighting)
         found: dict[str, Any] = {"uno_c": pairs.c_index()}
         model, X = final_step(model, X)
         if hasattr(model, "predict_survival"):
-            times = np.linspace(0, self.horizon, 51)
-            survival = model.predict_survival(X, times)
-            errors = mean_squared_errors(
-                outcome, survival, check_times(times, outcome.time), self.G
-            )
-            found["brier"] = trapezoid(errors, times) / self.horizon
-            if n_groups := min(5, len(y) // _SMALLEST_GROUP):
-                found["calibration"] = self._life_tables(outcome, 1 - survival[:, -1], n_groups)
+            times = check_times(np.linspace(max(self.start, 0), self.horizon, 51), self.people.time)
+            given = {"given": self.start} if self.start > -np.inf else {}
+            survival = np.asarray(model.predict_survival(X, times, **given))[places]
+            errors = squared_errors(survival, *weighting.known(people, times))
+            found["brier"] = trapezoid(errors, times) / (times[-1] - times[0])
+            if n_groups := min(5, len(people) // _SMALLEST_GROUP):
+                found["calibration"] = self._life_tables(people, 1 - survival[:, -1], n_groups)
         return found
 
-    def _life_tables(self, outcome: Outcome, risk: np.ndarray, n_groups: int) -> dict[int, list]:
-        """By risk group: size, total risk, number at the horizon; events, then at risk, by step."""
-        time, n_steps = outcome.time, len(self.step_ends)
-        is_case = outcome.event & (time <= self.horizon)
-        # Someone who leaves within a step counts as at risk if they outlast half of its events.
-        reached = np.where(
-            is_case,
-            self.step_ends.searchsorted(time) + 1,
-            self.step_middles.searchsorted(time, "right"),
-        )
+    def _life_tables(self, people: Outcome, risk: np.ndarray, n_groups: int) -> dict[int, list]:
+        """Count each risk group, in the order in which :func:`pooled_calibration` reads it."""
+        has_ended = (people.cause > 0) & (people.time <= self.horizon)
+        # Someone who leaves or enters within a step is at risk in it if there at its middle event.
+        # So a step is stood for by its middle, and those who end in it are moved there.
+        own_step = self.step_middles[self.step_ends.searchsorted(people.time * has_ended)]
+        entry = people.entry
+        if entry is not None:
+            entry = np.where(has_ended, np.minimum(entry, np.nextafter(own_step, -1)), entry)
+        coarse = replace(people, time=np.where(has_ended, own_step, people.time), entry=entry)
+
         tables, groups = {}, risk_groups(risk, n_groups)
+        weights = np.ones(len(risk)) if people.weight is None else people.weight
         for group in np.flatnonzero(
             np.bincount(groups) >= _SMALLEST_GROUP
         ):  # none shows one person
             rows = groups == group
-            events, gone = (
-                np.bincount(reached[r], minlength=n_steps + 1) for r in (rows & is_case, rows)
-            )
-            sizes = [rows.sum(), risk[rows].sum(), np.sum(time[rows] >= self.horizon)]
-            tables[int(group)] = [*sizes, *events[1:], *(rows.sum() - gone.cumsum()[:-1])]
+            sets, total = RiskSets(coarse.take(rows), self.step_middles), weights[rows].sum()
+            ended = has_ended[rows]
+            counts = np.array([sets.ending(ended & sets.event), sets.ending(ended), sets.total()])
+            sizes = [
+                rows.sum(),
+                np.sum(people.time[rows] >= self.horizon),
+                total,
+                weights[rows] @ risk[rows],
+            ]
+            tables[int(group)] = [*sizes, *(counts * total / sets.weights.sum()).ravel()]
         return tables
 
 
 def pooled_calibration(folds: Iterable[dict[str, list]]) -> pd.DataFrame:
-    """Add up the folds' life tables, and give each group's predicted and Kaplan-Meier risk.
+    """Add up the folds' life tables, and give each group's predicted and observed risk.
 
     One fold's groups are too small for an estimate of their own.
     """
     counts = (
         pd.concat(pd.DataFrame.from_dict(fold, "index") for fold in folds).groupby(level=0).sum()
     )
-    people, total_risk, followed = counts.to_numpy().T[:3]
-    events, at_risk = np.split(counts.to_numpy()[:, 3:], 2, axis=1)
-    free = np.prod(1 - events / np.maximum(at_risk, 1), axis=1)
+    people, followed, total, total_risk = counts.to_numpy().T[:4]
+    events, endings, at_risk = np.split(counts.to_numpy()[:, 4:], 3, axis=1)
+    observed, any_cause = (aalen_johansen(n, endings, at_risk)[:, -1] for n in (events, endings))
     table = {
         "people": people.astype(int),
-        "predicted": total_risk / people,
-        "observed": np.where((followed > 0) | (free == 0), 1 - free, np.nan),
+        "predicted": total_risk / total,
+        "observed": np.where((followed > 0) | np.isclose(any_cause, 1), observed, np.nan),
     }
     return pd.DataFrame(table, counts.index.astype(int)).rename_axis("group")

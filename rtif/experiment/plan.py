@@ -14,10 +14,10 @@ from rtif._support.messages import check_count
 from rtif.base import resolve_max_features
 from rtif.features import UnfamiliarDataWarning, as_table
 from rtif.features.leaks import hashable_columns
-from rtif.folds import assign_folds, find_copies
+from rtif.folds import assign_folds, row_groups
 from rtif.forests import TREE_SETTINGS, IPCWeightedForest, SurvivalForest
-from rtif.metrics.concordance import Ties, check_ties, count_pairs
-from rtif.outcome import check_outcome, check_same_rows
+from rtif.metrics.concordance import Ties, check_ties, pairs_of
+from rtif.outcome import Outcome, check_numbers, check_outcome, check_same_rows
 
 Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
 InnerFolds = int | Literal["oob"]
@@ -39,8 +39,9 @@ class NestedPlan:
     estimator: Any
     X: pd.DataFrame | np.ndarray
     y: pd.DataFrame
+    outcome: Outcome
     candidates: list[dict[str, Any]]
-    copies: np.ndarray
+    groups: np.ndarray  # rows with one number are never split
     fold: np.ndarray
     inner_folds: InnerFolds
     ties: Ties
@@ -76,15 +77,19 @@ class NestedPlan:
             for name, value in estimator.get_params().items()
             if name.split("__")[-1] == "random_state" and value is None
         }
-        copies = find_copies(hashable_columns(table), outcome.time, outcome.event)
+        groups = row_groups(hashable_columns(table), outcome)
         has_labels = isinstance(X, pd.DataFrame)
+        frame = outcome.to_frame(table.index if has_labels else getattr(y, "index", None))
+        if outcome.n_causes > 2:  # so that a fold which lacks the last cause still knows of it
+            frame["competing"] = pd.Categorical(outcome.competing, range(outcome.n_causes))
         return cls(
             clone(estimator).set_params(**unseeded),
             table if has_labels else table.to_numpy(),
-            outcome.to_frame(table.index if has_labels else getattr(y, "index", None)),
+            frame,
+            outcome,
             candidates,
-            copies,
-            assign_folds(outcome.event, outer_folds, random_state, groups=copies),
+            groups,
+            assign_folds(outcome.event, outer_folds, random_state, groups=groups),
             inner_folds,
             ties,
             random_state,
@@ -117,8 +122,8 @@ class NestedPlan:
             out_of_bag = self.estimator.predict_candidates(*self.rows(train), self.candidates)
             is_scored = np.isfinite(out_of_bag[0])
             return np.array([self._score(train[is_scored], row[is_scored]) for row in out_of_bag])
-        event, copies = self.y["event"].iloc[train], self.copies[train]
-        inner = assign_folds(event, self.inner_folds, self.random_state, groups=copies)
+        event, groups = self.outcome.event[train], self.groups[train]
+        inner = assign_folds(event, self.inner_folds, self.random_state, groups=groups)
         scores = [self._try(train[inner != k], train[inner == k]) for k in range(self.inner_folds)]
         return pd.DataFrame(scores).mean().to_numpy()
 
@@ -139,12 +144,11 @@ class NestedPlan:
         return model
 
     def _score(self, rows: np.ndarray, predictions: np.ndarray) -> float:
-        y = self.y.take(rows)
-        pairs = count_pairs(y["time"], y["event"], predicted_time=predictions, ties=self.ties)
-        return pairs.c_index(self.ties)
+        lateness = check_numbers(predictions, "predicted_time").to_numpy()
+        return pairs_of(self.outcome.take(rows), lateness, self.ties).c_index(self.ties)
 
     def _has_events(self, rows: np.ndarray) -> bool:
-        return self.y["event"].iloc[rows].any()
+        return self.outcome.event[rows].any()
 
     def rows(self, rows: np.ndarray) -> tuple[Any, pd.DataFrame]:
         """Give `X` and `y` at these positions."""

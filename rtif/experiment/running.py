@@ -6,7 +6,7 @@ import json
 import marshal
 import warnings
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import distributions
 from itertools import product
@@ -20,7 +20,7 @@ from rtif._support.parallel import run_tasks
 from rtif._support.storage import data_hash, read_checkpoint, write_checkpoint
 from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
 from rtif.conditional import ConditionalImputationForest
-from rtif.experiment.assessment import Yardstick
+from rtif.experiment.assessment import Yardstick, one_row_each
 from rtif.experiment.inspection import permutation_importance
 from rtif.experiment.nested import PAPER_GRID
 from rtif.experiment.plan import Grid, InnerFolds, NestedPlan
@@ -28,6 +28,7 @@ from rtif.features import UnfamiliarDataWarning
 from rtif.features.leaks import refuse_leaks
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
 from rtif.metrics.concordance import NoUsablePairsWarning, Ties
+from rtif.metrics.weighting import Weighting
 from rtif.outcome import check_outcome
 
 _NUMERICAL = ("numba", "numpy", "pandas", "scikit", "scipy", "xgboost")
@@ -90,6 +91,7 @@ def run_experiment(
     protocol: Protocol = PAPER_PROTOCOL,
     *,
     horizons: Mapping[str, float] | None = None,
+    weightings: Mapping[str, Weighting | None] | None = None,
     trusted: Collection[Hashable] = (),
     keep_going: bool = False,
     checkpoints: Path | None = None,
@@ -108,6 +110,8 @@ def run_experiment(
     horizons : dict, optional
         A time by the outcome's name. It adds ``uno_c`` up to that time and, for models with
         curves, the integrated ``brier`` score and a ``calibration`` table.
+    weightings : dict, optional
+        By the outcome's name, a model of censoring for those scores, in place of one curve.
     keep_going : bool
         If a model fails in a fold, put the reason in a column ``error``, and go on.
     checkpoints : Path, optional
@@ -126,9 +130,9 @@ def run_experiment(
     trials = {}
     for outcome, (X, y) in cohorts.items():
         try:
-            horizon = (horizons or {}).get(outcome)
+            judging = (horizons or {}).get(outcome), (weightings or {}).get(outcome)
             trials[outcome] = {
-                name: _Trial.make(model, X, y, protocol, horizon) for name, model in models.items()
+                name: _Trial.make(model, X, y, protocol, *judging) for name, model in models.items()
             }
             refuse_leaks(X, check_outcome(y), trusted)
         except ValueError as error:
@@ -161,11 +165,18 @@ class _Trial(NamedTuple):
 
     @classmethod
     def make(
-        cls, model: Model, X: Any, y: pd.DataFrame, protocol: Protocol, horizon: float | None
+        cls,
+        model: Model,
+        X: Any,
+        y: pd.DataFrame,
+        protocol: Protocol,
+        horizon: float | None,
+        weighting: Weighting | None,
     ) -> "_Trial":
         if model.of_censoring:
             outcome = check_outcome(y)
-            y, horizon = y[["time"]].assign(event=~outcome.event), None
+            leaving = replace(outcome.of_cause(0), upper=None)
+            y, horizon = leaving.to_frame(getattr(y, "index", None)), None
         plan = NestedPlan.make(
             model.estimator,
             X,
@@ -177,7 +188,7 @@ class _Trial(NamedTuple):
             random_state=protocol.seed,
         )
         yardstick = (
-            None if horizon is None else Yardstick.make(check_outcome(y), plan.fold, horizon)
+            None if horizon is None else Yardstick.make(plan.outcome, plan.fold, horizon, weighting)
         )
         return cls(plan, yardstick, model.importance)
 
@@ -185,8 +196,11 @@ class _Trial(NamedTuple):
 def _score_fold(trials: dict[str, _Trial], name: str, number: int, keep_going: bool) -> str:
     """Give a fold's summary as JSON. Predictions are about individuals, and stay behind."""
     plan, yardstick, with_importance = trials[name]
-    X, y = plan.rows(np.flatnonzero(plan.fold == number))
-    row: dict[str, Any] = {"people": len(y), "events": y["event"].sum()}
+    X, y = plan.rows(tested := np.flatnonzero(plan.fold == number))
+    row: dict[str, Any] = {
+        "people": len(one_row_each(plan.outcome.take(tested))[0]),
+        "events": y["event"].sum(),
+    }
     try:
         fold, model = plan.fit_fold(number)
         row["c_index"] = fold.score
@@ -198,7 +212,7 @@ def _score_fold(trials: dict[str, _Trial], name: str, number: int, keep_going: b
                 importance = permutation_importance(model, X, y, n_repeats=1)["importance"]
                 row["importance"] = importance.rename(str).to_dict()
             if model is not None and yardstick:
-                row |= yardstick.assess(model, X, y, fold.predictions)
+                row |= yardstick.assess(model, X, tested, fold.predictions)
         row |= fold.params
     except Exception as error:
         if not keep_going:
@@ -215,7 +229,10 @@ def _fingerprint(trial: _Trial) -> str:
     plan, X = trial.plan, pd.DataFrame(trial.plan.X)
     digest = hashlib.sha256(_code_fingerprint())
     digest.update(data_hash(X, plan.y, pd.DataFrame(plan.fold)).encode())
-    horizon = trial.yardstick and trial.yardstick.horizon
+    horizon = trial.yardstick and (
+        trial.yardstick.horizon,
+        trial.yardstick.weighting.ratios is None,
+    )
     settings = (
         list(X.dtypes.astype(str).items()),
         type(plan.estimator),

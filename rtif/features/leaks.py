@@ -45,7 +45,8 @@ def refuse_leaks(
     distinct = same_values([outcome.time, outcome.event, *hashable_columns(table)])
     rows = np.random.default_rng(0).permutation(np.unique(distinct, return_index=True)[1])
     rows = rows[: max(_ENOUGH_CELLS // table.shape[1], 2000)]
-    table, time, event = table.take(rows), outcome.time[rows], outcome.event[rows]
+    table, outcome = table.take(rows), outcome.take(rows)
+    time, event, cause = outcome.time, outcome.event, outcome.cause
     codes = np.array([pd.factorize(column)[0] for column in hashable_columns(table)])
     numbers = np.array([as_floats(column) for _, column in table.items()])
     numbers[~np.isfinite(numbers)] = np.nan
@@ -61,24 +62,32 @@ def refuse_leaks(
     with np.errstate(all="ignore"):  # a blank or constant column gives NaN, which shows no sign
         too_late = "Use only what was known at the start of follow-up, and drop the rest (--drop)."
         refuse(_event_signs(codes, numbers, event), too_late)
-        refuse(_time_signs(numbers, time, event), too_late)
-        if will_split:
+        if outcome.competing is not None:
+            for ending in (cause > 1, cause > 0):
+                refuse(_event_signs(codes, numbers, ending), too_late)
+        if outcome.entry is None:
+            refuse(_time_signs(numbers, time, cause > 0), too_late)
+        else:
+            refuse(_exit_signs(numbers, outcome.entry, time, cause > 0), too_late)
+        if will_split and outcome.id is None:
             if not table.index.is_unique:
                 codes = np.vstack([codes, pd.factorize(table.index)[0]])
                 numbers = np.vstack([numbers, np.full(len(table), np.nan)])
                 table = table.assign(**{"(the index)": 0})
-            one_row = "Keep one row a person, or the same people are trained and tested on."
+            one_row = (
+                "Keep one row a person, or give each row's person as the column 'id' of y (--id)."
+            )
             refuse(_repeat_signs(codes, numbers, time, event), one_row)
 
 
 def refuse_outcome_in_features(X: Any, outcome: Outcome) -> None:
     """Refuse an ``X`` that still has the columns of ``y`` in it. Every fit checks this much."""
-    for name in ("time", "event", "upper"):
+    for name in ("time", "event", "upper", "competing"):
         if name in getattr(X, "columns", ()) and (truth := getattr(outcome, name)) is not None:
             rows = ~outcome.event if name == "upper" else np.full(len(outcome), True)
             if np.allclose(as_floats(as_table(X)[name])[rows], truth[rows], rtol=1e-6, atol=0):
                 raise ValueError(
-                    f"Column {name!r} of X is the outcome itself. Use X.drop(columns=y.columns)."
+                    f"Column {name!r} of X is the outcome itself. Use X.drop(columns={name!r})."
                 )
 
 
@@ -151,6 +160,18 @@ def _time_signs(
     for first in np.argsort(-np.abs(correlation))[:n_tried]:
         for second in _nearly(few[first] - few, time[some], event[some]):
             yield [first, second], "gives away the time"
+
+
+def _exit_signs(
+    numbers: np.ndarray, entry: np.ndarray, time: np.ndarray, event: np.ndarray
+) -> Iterator[tuple[list[int], str]]:
+    """Judge by the time since entry. A column may follow the entry itself, as the age then does."""
+    for columns in (numbers, numbers - entry):
+        yield from _time_signs(columns, time - entry, event)
+    to_exit, to_entry = (np.abs(_line(numbers, clock)[1]) for clock in (time, entry))
+    for places, sign in _time_signs(numbers, time, event):
+        if len(places) == 1 and not to_exit[places[0]] < to_entry[places[0]] + 0.01:
+            yield places, sign
 
 
 def _line(columns: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,4 +1,6 @@
-"""Apply the codes that a user names: those for a gap, and those for the event."""
+"""Apply the codes that a user names: those for a gap, and those in the event column."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -46,27 +48,58 @@ def in_words(table: Table, name: str) -> pd.Series:
     return column.map(lambda value: labels.get(value, value)) if labels else column
 
 
-def flag_events(table: Table, name: str, event_values: list[str]) -> pd.Series:
-    """Give 1 where a column has one of these values or labels, and 0 elsewhere. Gaps stay gaps."""
+class Codes(NamedTuple):
+    """The values, or labels, of an event column that a user has named."""
+
+    event: list[str]
+    competing: list[str]
+    censored: list[str]
+
+
+def read_status(table: Table, name: str, codes: Codes) -> tuple[pd.Series, pd.Series | None]:
+    """Give the event column as 1 and 0, and the number of any competing cause. Gaps stay gaps."""
     status, words = table.values[name].astype(object), in_words(table, name)
-    is_event = pd.Series(False, status.index)
-    for value in event_values:
+
+    def rows_of(value: str) -> pd.Series:
         # The label comes first: R stores a factor of 0 and 1 as the codes 1 and 2.
-        if not (matches := _equals(words, value)).any():
-            matches = _equals(status, value)
-        if not matches.any():
-            found = values_found(table, name)
-            raise ValueError(f"No row has {value} in {name!r}, which holds {found}.")
-        is_event |= matches
-    if (is_code := ~is_event & (as_floats(status) < 0)).any():
+        for column in (words, status):
+            if (matches := _equals(column, value)).any():
+                return matches
+        raise ValueError(
+            f"No row has {value} in {name!r}, which holds {values_found(table, name)}."
+        )
+
+    events, competing, censored = (
+        pd.DataFrame({value: rows_of(value) for value in values}, status.index) for values in codes
+    )
+    n_meanings = events.any(axis=1) + competing.sum(axis=1) + censored.any(axis=1)
+    if (n_meanings > 1).any():
+        raise ValueError(
+            f"In {name!r}, {listing(words[n_meanings > 1].unique())} has been given two meanings."
+        )
+    is_left = status.notna() & (n_meanings == 0)
+    if (is_code := is_left & (as_floats(status) < 0)).any():
         raise ValueError(
             f"{name!r} has {cells_where(status, is_code)}, which may mean unknown. "
-            "Remove those rows, or recode them as censored."
+            "Remove those rows, or count them as censored with --censored-value."
         )
-    others = words[~is_event].value_counts()
-    kinds = ", ".join(f"{listing([value])} ({n:,})" for value, n in others.items())
-    table.notes.append(f"Counted as censored: {kinds or 'no one'}.")
-    return is_event.astype(float).where(status.notna())
+    if words[is_left].map(plain_name).nunique() > (0 if codes.censored else 1):
+        raise ValueError(
+            f"{name!r} also holds {_counted(words[is_left])}. Say what each means: "
+            "--competing-value if it rules the event out, as death does, or --censored-value if "
+            "the event could still come."
+        )
+    for number, value in enumerate(competing, 1):
+        table.notes.append(f"Competing cause {number}: {_counted(words[competing[value]])}.")
+    table.notes.append(f"Counted as censored: {_counted(words[is_left | censored.any(axis=1)])}.")
+    cause = competing @ np.arange(1, competing.shape[1] + 1) if codes.competing else None
+    return events.any(axis=1).astype(float).where(status.notna()), cause
+
+
+def _counted(words: pd.Series) -> str:
+    counts = words.value_counts()
+    kinds = [f"{listing([value])} ({n:,})" for value, n in counts[:20].items()]
+    return ", ".join(kinds + ["…"] * (len(counts) > 20)) or "no one"
 
 
 def _equals(column: pd.Series, typed: str) -> pd.Series:

@@ -11,18 +11,20 @@ from pandas.api.types import infer_dtype
 from rtif._support.messages import listing
 from rtif._support.storage import SYNTHETIC_MARK
 from rtif.features import FeatureEncoding, identifier_error
-from rtif.files.codes import blank_codes, flag_events, in_words
+from rtif.files.codes import Codes, blank_codes, in_words, read_status, values_found
 from rtif.files.direction import refuse_censoring_flag
 from rtif.files.formats import read_table
 from rtif.files.spelling import as_spelled, first_padded_code, note_spellings
 from rtif.files.table import Table, find_column, plain_name
-from rtif.outcome import Wording, as_floats, check_time_and_event
+from rtif.outcome import COLUMNS, Wording, as_floats, check_time_and_event
 
 # Our own tables' ids, and the row numbers that R and pandas write with no name.
 _ROW_LABELS = ("idauniq", "unnamed: 0")
 # A spreadsheet writes these in its own language.
 _TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "waar", "vero", "verdadero", "verdadeiro"], 1.0)
 _TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "onwaar", "falso"], 0.0)
+
+Values = str | float | Sequence[str | float] | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +56,13 @@ def read_cohort(
     time: str,
     event: str,
     upper: str | None = None,
-    event_value: str | float | Sequence[str | float] | None = None,
+    competing: str | None = None,
+    entry: str | None = None,
+    id: str | None = None,
+    weight: str | None = None,
+    event_value: Values = None,
+    competing_value: Values = None,
+    censored_value: Values = None,
     drop: Sequence[str] = (),
     categorical: Sequence[str] = (),
     missing: Sequence[str | float] = (),
@@ -62,15 +70,19 @@ def read_cohort(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> CohortFile:
-    """Read a csv, tsv, xlsx, dta, sav or parquet file with one row a person.
+    """Read a csv, tsv, xlsx, dta, sav or parquet file.
 
     Parameters
     ----------
-    time, event, upper : str
-        The outcome's columns. Names match in any case. All others are features.
+    time, event, upper, competing, entry, id, weight : str
+        The columns of ``y``. Names match in any case. All others are features, but a column
+        called ``competing`` is taken for that.
     event_value : str, number or a list of them, optional
-        Each value, or its label, that marks the event. Other values are then censored.
+        Each value, or its label, that marks the event.
         Needed too where the column's name or labels suggest that 1 is censored.
+    competing_value, censored_value : str, number or a list of them, optional
+        The event column's other values. Each competing one is a cause, numbered in the order
+        given. If only one value is left unnamed, it is censored.
     drop, categorical : list of str
         Columns to leave out; columns whose numbers are only labels, to be kept as written.
     missing : list
@@ -83,29 +95,42 @@ def read_cohort(
         Needed only where a workbook has more than one table.
     """
     path = Path(path)
-    outcome_names = [time, event] if upper is None else [time, event, upper]
-    if len(set(map(plain_name, outcome_names))) < len(outcome_names):
-        raise ValueError("time, event and upper must be different columns.")
-    codes = [
-        n for n in _as_list(categorical) if plain_name(n) not in map(plain_name, outcome_names)
+    given = [time, event, upper, competing, entry, id, weight]
+    roles = {role: name for role, name in zip(COLUMNS, given, strict=True) if name is not None}
+    if len(set(map(plain_name, roles.values()))) < len(roles):
+        raise ValueError(f"{', '.join(roles)} must be different columns.")
+    numbers = [plain_name(name) for role, name in roles.items() if role != "id"]
+    labels = [
+        name for name in _as_list(categorical) + _as_list(id) if plain_name(name) not in numbers
     ]
     table = read_table(
-        path, [time, event], categorical=codes, decimal=decimal, encoding=encoding, sheet=sheet
+        path, [time, event], categorical=labels, decimal=decimal, encoding=encoding, sheet=sheet
     )
-    outcome_names, dropped, declared = (
+    roles = {role: find_column(name, table.values) for role, name in roles.items()}
+    dropped, declared = (
         [find_column(name, table.values) for name in _as_list(names)]
-        for names in (outcome_names, drop, categorical)
+        for names in (drop, categorical)
     )
+    for name in table.values.columns.difference([*roles.values(), *dropped]):
+        if plain_name(name) == "competing" and not (competing or _as_list(competing_value)):
+            roles["competing"] = name
+            table.notes.append(
+                f"{name!r} is read as the competing events. To censor them, drop it."
+            )
     marks = [name for name, column in table.values.items() if _is_synthetic_mark(column)]
-    features = _choose_features(table, outcome_names + dropped + marks, has_upper=upper is not None)
+    features = _choose_features(
+        table, [*roles.values(), *dropped, *marks], has_upper=upper is not None
+    )
     blank_codes(table, _as_list(missing), features)
-    y = _outcome(table, outcome_names, [] if event_value is None else _as_list(event_value))
+    y = _outcome(
+        table, roles, Codes(*map(_as_list, (event_value, competing_value, censored_value)))
+    )
     return CohortFile(_features(table, features, declared), y, path.name, table.notes, bool(marks))
 
 
 def _as_list(option: object) -> list[str]:
     """Let one name or code stand for a list of one."""
-    return [str(item) for item in np.atleast_1d(np.array(option, object))]
+    return [] if option is None else [str(item) for item in np.atleast_1d(np.array(option, object))]
 
 
 def _is_synthetic_mark(column: pd.Series) -> bool:
@@ -133,18 +158,32 @@ def _choose_features(table: Table, taken: list[str], *, has_upper: bool) -> list
     return features
 
 
-def _outcome(table: Table, names: list[str], event_values: list[str]) -> pd.DataFrame:
-    time, event, *upper = (table.values[name] for name in names)
-    time, *upper = (_labelled_numbers(table, column) for column in (time, *upper))
-    if event_values:
-        event = flag_events(table, names[1], event_values)
+def _outcome(table: Table, roles: dict[str, str], codes: Codes) -> pd.DataFrame:
+    columns = {role: _labelled_numbers(table, table.values[name]) for role, name in roles.items()}
+    name = roles["event"]
+    if codes.competing and "competing" in roles:
+        raise ValueError("Give --competing or --competing-value, and not both.")
+    if not codes.event:
+        refuse_censoring_flag(table, name)
+    if any(codes):
+        if not codes.event and (name in table.labels or not table.values[name].isin([0]).any()):
+            raise ValueError(
+                f"Name the event with --event-value: {name!r} holds {values_found(table, name)}."
+            )
+        columns["event"], causes = read_status(
+            table, name, codes._replace(event=codes.event or ["1"])
+        )
+        columns["competing"] = columns.get("competing", causes)
+    elif name in table.labels and not table.values[name].dropna().isin([0, 1]).all():
+        columns["event"] = _read_truths(in_words(table, name))  # R stores no and yes as 1 and 2
     else:
-        refuse_censoring_flag(table, names[1])
-        if names[1] in table.labels and not event.dropna().isin([0, 1]).all():
-            event = in_words(table, names[1])  # R stores a factor of no and yes as 1 and 2
-    event = _read_truths(event)
-    words = Wording(*names)._replace(how_to_recode="Name the event with --event-value.")
-    return check_time_and_event(time, event, *upper, words=words).to_frame(table.values.index)
+        columns["event"] = _read_truths(table.values[name])
+    if "id" in roles:  # as written, since 007 and 7 may be two people
+        columns["id"] = as_spelled(table, roles["id"], True)
+    if "competing" in roles:
+        columns["competing"] = _read_truths(columns["competing"])
+    words = Wording(**roles, how_to_recode="Name the event with --event-value.")
+    return check_time_and_event(**columns, words=words).to_frame(table.values.index)
 
 
 def _labelled_numbers(table: Table, column: pd.Series) -> pd.Series:

@@ -1,15 +1,17 @@
 """How well predictions put people in order."""
 
 import warnings
+from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rtif._support.messages import check_choice
-from rtif.censoring import StepCurve, inverse_chance, scoring_curve
+from rtif.censoring import StepCurve
+from rtif.metrics.weighting import Weighting
 from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and_event, check_times
-from rtif.trees.compiling import compiled, inlined
+from rtif.trees.compiling import compiled
 
 Ties = Literal["half", "paper"]
 
@@ -26,12 +28,12 @@ class NoUsablePairsWarning(UserWarning):
 class PairCounts(NamedTuple):
     """The usable pairs, by whether the predictions order them rightly, wrongly or not."""
 
-    concordant: int
-    discordant: int
-    tied: int
+    concordant: float
+    discordant: float
+    tied: float
 
     @property
-    def usable(self) -> int:
+    def usable(self) -> float:
         """The number of pairs whose true order is known."""
         return self.concordant + self.discordant + self.tied
 
@@ -48,6 +50,9 @@ def concordance_index(
     *,
     predicted_time: ArrayLike | None = None,
     risk: ArrayLike | None = None,
+    competing: ArrayLike | None = None,
+    entry: ArrayLike | None = None,
+    weight: ArrayLike | None = None,
     ties: Ties = "half",
 ) -> float:
     r"""Give Harrell's C: the share of usable pairs that are predicted in the right order.
@@ -67,6 +72,14 @@ def concordance_index(
         Follow-up times, and 1 for an event or 0 for a censored time.
     predicted_time, risk : array-like
         Give exactly one: larger means later, or larger means sooner.
+    competing : array-like, optional
+        Above 0 where a competing event ended follow-up. Such a person never has the event, and
+        so makes a usable pair with every case. Leave it out to judge the cause-specific hazard.
+    entry : array-like, optional
+        A row is compared only with the cases that occur after it has entered. Start/stop rows
+        then give the time-dependent C of R's ``concordance``.
+    weight : array-like, optional
+        A pair counts as the product of its two sampling weights.
     ties : {"half", "paper"}
         A pair with equal predictions earns half a point, as in R, lifelines and
         scikit-survival. In the paper it earns nothing, and no pair with equal times is usable.
@@ -81,8 +94,8 @@ def concordance_index(
     >>> concordance_index([1, 2, 2, 2, 3], [1, 1, 1, 0, 0], risk=[5, 4, 1, 3, 2])
     0.75
     """
-    pairs = count_pairs(time, event, predicted_time=predicted_time, risk=risk, ties=ties)
-    return _c_index_or_warn(pairs, ties)
+    checked = _check_order(time, event, predicted_time, risk, competing, entry, weight)
+    return c_index_or_warn(pairs_of(*checked, ties), ties)
 
 
 def count_pairs(
@@ -91,11 +104,15 @@ def count_pairs(
     *,
     predicted_time: ArrayLike | None = None,
     risk: ArrayLike | None = None,
+    competing: ArrayLike | None = None,
+    entry: ArrayLike | None = None,
+    weight: ArrayLike | None = None,
     ties: Ties = "half",
 ) -> PairCounts:
     """Count the pairs behind :func:`concordance_index`, in O(n log n) time."""
-    outcome, lateness = _check_order(time, event, predicted_time, risk)
-    return PairCounts(*_pairs_by_event(outcome, lateness, ties)[1].sum(axis=1).tolist())
+    checked = _check_order(time, event, predicted_time, risk, competing, entry, weight)
+    pairs = pairs_of(*checked, ties)
+    return pairs if weight is not None else PairCounts(*map(round, pairs))
 
 
 def uno_concordance(
@@ -104,6 +121,9 @@ def uno_concordance(
     *,
     predicted_time: ArrayLike | None = None,
     risk: ArrayLike | None = None,
+    competing: ArrayLike | None = None,
+    entry: ArrayLike | None = None,
+    weight: ArrayLike | None = None,
     horizon: float = np.inf,
     censoring: StepCurve | None = None,
 ) -> float:
@@ -114,7 +134,7 @@ def uno_concordance(
 
     Parameters
     ----------
-    time, event, predicted_time, risk : array-like
+    time, event, predicted_time, risk, competing, entry, weight : array-like
         As in :func:`concordance_index`.
     horizon : float
         Count only events up to this time. It keeps the weights from growing huge.
@@ -123,24 +143,50 @@ def uno_concordance(
         estimated from these rows, which is right. For a few rows of a large cohort you may
         pass the whole cohort's. One that these rows contradict is refused.
     """
-    outcome, lateness = _check_order(time, event, predicted_time, risk)
+    outcome, lateness = _check_order(time, event, predicted_time, risk, competing, entry, weight)
     if horizon != np.inf:
         horizon = check_times(horizon, outcome.time, "horizon").item()
-    pairs = weighted_pairs(outcome, lateness, horizon, scoring_curve(outcome, censoring))
-    return _c_index_or_warn(pairs, "half")
+    return c_index_or_warn(uno_pairs(outcome, lateness, horizon, Weighting.of(outcome, censoring)))
 
 
-def weighted_pairs(
-    outcome: Outcome, lateness: np.ndarray, horizon: float, G: StepCurve
+def pairs_of(outcome: Outcome, lateness: np.ndarray, ties: Ties = "half") -> PairCounts:
+    """Do the sums in :func:`concordance_index`. Larger `lateness` is later."""
+    check_ties(ties)
+    sizes = np.ones(len(outcome)) if outcome.weight is None else outcome.weight
+    return PairCounts(*_weigh_pairs(outcome, lateness, sizes * outcome.event, sizes, ties).tolist())
+
+
+def uno_pairs(
+    outcome: Outcome, lateness: np.ndarray, horizon: float, weighting: Weighting
 ) -> PairCounts:
     """Do the sums in :func:`uno_concordance`. The rows may be part of the cohort that gave G."""
-    time, counts = _pairs_by_event(outcome, lateness, "half")
-    counted = counts.any(axis=0) & (time <= horizon)
-    weights = inverse_chance(G.just_before(time[counted])) ** 2
-    return PairCounts(*(counts[:, counted] * weights).sum(axis=1))
+    sizes, usual = outcome.weights, weighting.G.just_before(outcome.time)
+    is_case = outcome.event & (outcome.time <= horizon)
+    is_rival = (outcome.cause > 1) & (outcome.time < horizon)
+    own = sizes * weighting.inverse(usual, is_case | is_rival)
+    # A control who is at risk weighs 1 / G at the case's time. Under a model of censoring that
+    # differs between controls, by a factor that is held still for a twentieth of the cases.
+    cases, totals = np.flatnonzero(is_case), np.zeros(3)
+    blocks = (
+        [cases]
+        if weighting.ratios is None
+        else np.array_split(cases[np.argsort(outcome.time[cases])], 20)
+    )
+    for block in filter(len, blocks):
+        weights, middle = np.zeros(len(outcome)), usual[block[len(block) // 2]]
+        weights[block] = own[block] / usual[block]
+        controls = sizes * middle * weighting.inverse(middle, np.full(len(outcome), True))
+        totals += _weigh_pairs(replace(outcome, competing=None), lateness, weights, controls)
+    if is_rival.any():  # one who had a competing event keeps the weight that they had then
+        totals += _weigh_pairs(outcome, lateness, own * is_case, own * is_rival)
+        totals -= _weigh_pairs(
+            replace(outcome, competing=None), lateness, own * is_case, own * is_rival
+        )
+    return PairCounts(*totals.tolist())
 
 
-def _c_index_or_warn(pairs: PairCounts, ties: Ties) -> float:
+def c_index_or_warn(pairs: PairCounts, ties: Ties = "half") -> float:
+    """Give the C-index of these pairs, or NaN with a warning if there are none."""
     if not pairs.usable:
         warnings.warn(
             "The C-index is undefined: there are no events, or none while someone else was "
@@ -152,7 +198,13 @@ def _c_index_or_warn(pairs: PairCounts, ties: Ties) -> float:
 
 
 def _check_order(
-    time: ArrayLike, event: ArrayLike, predicted_time: ArrayLike | None, risk: ArrayLike | None
+    time: ArrayLike,
+    event: ArrayLike,
+    predicted_time: ArrayLike | None,
+    risk: ArrayLike | None,
+    competing: ArrayLike | None,
+    entry: ArrayLike | None,
+    weight: ArrayLike | None,
 ) -> tuple[Outcome, np.ndarray]:
     """Give the outcome, and the predictions in the form where larger is later."""
     given = {"predicted_time": predicted_time, "risk": risk}
@@ -162,20 +214,35 @@ def _check_order(
             "Give exactly one of predicted_time= (larger is later) and risk= (larger is sooner)."
         )
     [(name, values)] = scores.items()
-    outcome = check_time_and_event(time, event, needs_event=False)
+    outcome = check_time_and_event(
+        time, event, competing=competing, entry=entry, weight=weight, needs_event=False
+    )
     score = check_numbers(values, name).to_numpy()
     check_same_rows(time=time, event=event, **scores)
     return outcome, score if name == "predicted_time" else -score
 
 
-def _pairs_by_event(
-    outcome: Outcome, lateness: np.ndarray, ties: Ties
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give the times in order, and the three counts of pairs that each row leads."""
-    check_ties(ties)
-    order = np.argsort(outcome.time)
-    time, rank = outcome.time[order], _dense_ranks(lateness, np.argsort(lateness))
-    return time, _count_pairs(time, outcome.event[order], rank[order], ties == "half")
+def _weigh_pairs(
+    outcome: Outcome,
+    lateness: np.ndarray,
+    cases: np.ndarray,
+    controls: np.ndarray,
+    ties: Ties = "half",
+) -> np.ndarray:
+    """Add up the right, wrong and tied pairs, each as the product of its two rows' weights."""
+    rank = _dense_ranks(lateness, np.argsort(lateness))
+    # Someone who is censored at a case's time has outlasted it, and is moved to just after.
+    exits = outcome.time
+    if ties == "half":
+        exits = np.where(outcome.event, exits, np.nextafter(exits, np.inf))
+    if outcome.competing is not None:  # they never have the event, so they outlast every case
+        exits = np.where(outcome.competing > 0, np.inf, exits)
+    if outcome.entry is not None:  # going back in time, a row's entry takes its weight away again
+        exits, rank = np.append(exits, np.nextafter(outcome.entry, np.inf)), np.tile(rank, 2)
+        cases, controls = np.append(cases, 0 * cases), np.append(controls, -controls)
+    order = np.argsort(exits)
+    totals = _count_pairs(exits[order], rank[order], cases[order], controls[order])
+    return np.where(totals > 1e-12 * cases.sum() * controls.max(initial=0), totals, 0)
 
 
 @compiled
@@ -189,42 +256,31 @@ def _dense_ranks(values: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 @compiled
 def _count_pairs(
-    time: np.ndarray, event: np.ndarray, rank: np.ndarray, events_first: bool
+    time: np.ndarray, rank: np.ndarray, cases: np.ndarray, controls: np.ndarray
 ) -> np.ndarray:
-    """Walk back through time, comparing each event with everyone who outlasted it.
+    """Walk back through time, comparing each case with everyone who outlasted it.
 
-    Those people are held in a Fenwick tree, which counts the ranks below a given one
+    Those people are held in a Fenwick tree, which adds up the ranks below a given one
     in O(log n) steps.
     """
-    fenwick = np.zeros(len(time) + 1, np.int32)
-    n_with_rank = np.zeros(len(time) + 1, np.int32)
-    counts = np.zeros((3, len(time)), np.int64)
-    end = len(time)
-    while end > 0:
-        start, n_outlasting = end, len(time) - end
-        while start > 0 and time[start - 1] == time[end - 1]:
-            start -= 1
-            if events_first and not event[start]:  # censored at this time, so outlasting its events
-                _insert(fenwick, n_with_rank, rank[start])
-                n_outlasting += 1
-        for i in range(start, end):
-            if event[i]:
-                tied, discordant, below = n_with_rank[rank[i]], 0, rank[i] - 1
-                while below > 0:
-                    discordant += fenwick[below]
-                    below &= below - 1
-                counts[0, i] = n_outlasting - discordant - tied
-                counts[1, i], counts[2, i] = discordant, tied
-        for i in range(start, end):
-            if event[i] or not events_first:
-                _insert(fenwick, n_with_rank, rank[i])
-        end = start
-    return counts
-
-
-@inlined
-def _insert(fenwick: np.ndarray, n_with_rank: np.ndarray, rank: int) -> None:
-    n_with_rank[rank] += 1
-    while rank < len(fenwick):
-        fenwick[rank] += 1
-        rank += rank & -rank
+    fenwick, with_rank = np.zeros(len(time) + 1), np.zeros(len(time) + 1)
+    totals, outlasting, later = np.zeros(3), 0.0, len(time) - 1
+    for i in range(len(time) - 1, -1, -1):
+        if not cases[i]:
+            continue
+        while time[later] > time[i]:
+            outlasting += controls[later]
+            with_rank[rank[later]] += controls[later]
+            above = rank[later]
+            while above < len(fenwick):
+                fenwick[above] += controls[later]
+                above += above & -above
+            later -= 1
+        tied, discordant, below = with_rank[rank[i]], 0.0, rank[i] - 1
+        while below > 0:
+            discordant += fenwick[below]
+            below &= below - 1
+        totals[0] += cases[i] * (outlasting - discordant - tied)
+        totals[1] += cases[i] * discordant
+        totals[2] += cases[i] * tied
+    return totals

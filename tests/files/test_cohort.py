@@ -80,12 +80,12 @@ def test_a_workbook_with_two_tables_needs_a_choice(tmp_path):
         (
             TABLE.assign(event=[2, 1, 2, 0]).to_csv(index=False),
             r"(?s)holds 0, 1, 2.*--event-value",
-            {"event_value": "2"},
+            {"event_value": "2", "censored_value": [0, 1]},
         ),
         (
             TABLE.assign(event=["Died", "alive", "died", "moved"]).to_csv(index=False),
             "--event-value",
-            {"event_value": "died"},
+            {"event_value": "died", "censored_value": ["alive", "moved"]},
         ),
         (CSV.replace("0,,", "0,<0.5,"), "'marker'.*'<0.5' in row 3", {"missing": ["<0.5"]}),
         (

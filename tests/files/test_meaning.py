@@ -80,12 +80,12 @@ def test_several_kinds_of_censoring(tmp_path):
     path = saved(tmp_path, TABLE.assign(event=[0, 1, 0, 2]).rename(columns={"event": "CNSR"}))
     with pytest.raises(ValueError, match=r"holds 0, 1, 2.*--event-value 0"):
         read(path, event="CNSR")
-    assert_clean(read(path, event="CNSR", event_value=0))
+    assert_clean(read(path, event="CNSR", event_value=0, censored_value=[1, 2]))
 
 
 def test_several_values_may_mark_the_event_and_each_must_occur(tmp_path):
     path = saved(tmp_path, TABLE.assign(event=[1, 0, 2, 3]))
-    assert_clean(read(path, event_value=[1, "2"]))
+    assert_clean(read(path, event_value=[1, "2"], censored_value=[0, 3]))
     with pytest.raises(ValueError, match="No row has 4 in 'event', which holds 0, 1, 2, 3"):
         read(path, event_value=[1, 4])
 

@@ -1,0 +1,44 @@
+"""Whether the features predict who is censored, and the weights to use if they do."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rtif.censoring import StepCurve, who_is_censored
+from rtif.cox.guide import Guide
+from rtif.cox.solver import PartialLikelihood
+from rtif.folds import row_groups
+from rtif.metrics.concordance import pairs_of
+from rtif.metrics.weighting import Weighting
+from rtif.outcome import Outcome
+
+#: Above this C for who is censored, one censoring curve will not do for all.
+CENSORING_C_LIMIT = 0.55
+_FEWEST_CENSORED = 30
+
+
+def model_censoring(
+    columns: np.ndarray, is_category: np.ndarray, outcome: Outcome
+) -> tuple[float, Weighting | None]:
+    """Fit a smooth Cox model of censoring. Give its held-out C, and its weights if they matter.
+
+    The C is NaN if few people are censored before the study's close.
+    """
+    leaving = who_is_censored(outcome)
+    # All who remain at the close leave together, whatever their features.
+    leaving = replace(leaving, event=leaving.event & (outcome.time < outcome.time.max()))
+    n_censored = leaving.event.sum()
+    if n_censored < max(0.1 * len(outcome), _FEWEST_CENSORED):
+        return np.nan, None
+    _, score, held_out = Guide.fit(columns, is_category, leaving, row_groups(columns, outcome))
+    c = pairs_of(leaving, -held_out).c_index()
+    # By chance alone, C has a standard error of about a third over the root of the count.
+    if not c > max(CENSORING_C_LIMIT, 0.5 + 0.7 / np.sqrt(n_censored)):
+        return c, None
+    ratios, sets = np.exp(score.clip(-16, 16)), PartialLikelihood(leaving)
+    G = np.exp(-sets.hazard_steps(ratios[None], leaving.cause)[0].cumsum())
+    if (outcome.cause[outcome.time == outcome.time.max()] == 0).any():
+        return c, Weighting(
+            StepCurve(np.append(sets.times, outcome.time.max()), np.append(G, 0)), ratios
+        )
+    return c, Weighting(StepCurve(sets.times, G), ratios)
