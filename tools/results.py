@@ -57,11 +57,9 @@ def real_controls() -> None:
 
 def real_censoring() -> None:
     """Score a Cox model of who is censored, for each heavily censored outcome."""
-    swapped = {
-        name: Cohort(X, y[["time"]].assign(event=1 - y["event"]))
-        for name, (X, y) in open_cohorts().items()
-    }
-    _run_and_store("real_censoring", swapped, {"Cox": Model(CoxModel())}, OPEN)
+    _run_and_store(
+        "real_censoring", open_cohorts(), {"Cox": Model(CoxModel(), of_censoring=True)}, OPEN
+    )
 
 
 def real_out_of_bag() -> None:
@@ -86,6 +84,8 @@ def _run_and_store(
     protocol: Protocol = PAPER_PROTOCOL,
     **about: Any,
 ) -> None:
+    # These runs weigh the paper's forests against other models, so all censor deaths as they do.
+    cohorts = {outcome: cohort.without_competing() for outcome, cohort in cohorts.items()}
     horizons = about.get("horizons")
     folds = run_experiment(
         cohorts, models, protocol, horizons=horizons, checkpoints=CHECKPOINTS, n_jobs=-1

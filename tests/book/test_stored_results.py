@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from rtif import elsa
 from rtif.baselines import CoxModel
-from rtif.datasets import load_flchain, load_nafld, other_cohorts
+from rtif.datasets import Cohort, load_flchain, load_nafld, other_cohorts
 from rtif.experiment import newer_models, paper_models, run_experiment, untuned_models
 from rtif.experiment.plan import NestedPlan
 from tools import controls, primer_results
@@ -22,7 +22,9 @@ def stored(name, outcome):
 
 
 def first_fold(estimator, cohort, grid, **options):
-    return NestedPlan.make(estimator, *cohort, grid, **options).run_fold(0)
+    return NestedPlan.make(
+        estimator, *Cohort(*cohort).without_competing(), grid, **options
+    ).run_fold(0)
 
 
 def synthetic_stroke():
