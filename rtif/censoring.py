@@ -24,10 +24,13 @@ class RiskSets:
         self.event, self.weights = outcome.event, outcome.weights
         self.times = np.unique(outcome.time[outcome.event]) if times is None else times
         #: How many of the times each row reaches, and how many had passed when it entered.
-        self.reached = self.times.searchsorted(outcome.time, "right")
-        self.missed = (
-            None if outcome.entry is None else self.times.searchsorted(outcome.entry, "right")
-        )
+        self.reached = self._passed_by(outcome.time)
+        self.missed = None if outcome.entry is None else self._passed_by(outcome.entry)
+
+    def _passed_by(self, moments: np.ndarray) -> np.ndarray:
+        order, counts = np.argsort(moments), np.empty(len(moments), int)
+        counts[order] = self.times.searchsorted(moments[order], "right")  # far quicker in order
+        return counts
 
     def ending(self, is_marked: np.ndarray) -> np.ndarray:
         """Add up the marked rows by the time at which they end, which must be one of the times."""
@@ -89,9 +92,9 @@ def product_limit(hazard: np.ndarray) -> np.ndarray:
 
 def aalen_johansen(events: np.ndarray, endings: np.ndarray, at_risk: np.ndarray) -> np.ndarray:
     """Give the risk before the first time, and after each. The counts' last axis is time."""
-    at_risk = np.where(endings > 0, at_risk, 1)
-    free = np.insert(product_limit(endings / at_risk), 0, 1, axis=-1)
-    return np.insert(np.cumsum(free[..., :-1] * events / at_risk, axis=-1), 0, 0, axis=-1)
+    at_risk, start = np.where(endings > 0, at_risk, 1), np.ones((*events.shape[:-1], 1))
+    free = np.concatenate([start, product_limit(endings / at_risk)], axis=-1)
+    return np.concatenate([0 * start, free[..., :-1] * events / at_risk], axis=-1).cumsum(axis=-1)
 
 
 def cumulative_incidence(

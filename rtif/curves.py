@@ -1,6 +1,7 @@
 """From each cause's hazard to the chance of each state, once for every model."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -21,20 +22,20 @@ _SCORES = np.linspace(-16, 16, 1281)
 _STEPS_FOR_A_RISK, _STEPS_FOR_A_MEAN = 2048, 256
 
 
-def state_chances(steps: np.ndarray) -> np.ndarray:
-    r"""Turn the rises in each cause's cumulative hazard into chances, by the product limit.
+def risks_from_hazards(hazards: np.ndarray) -> np.ndarray:
+    r"""Turn each cause's cumulative hazard into its risk, by the product limit.
 
-    Someone who is free of everything gets past a step with chance :math:`e^{-\sum_c h_c}`. If they
-    do not, each cause takes its share :math:`h_c / \sum_c h_c`. So the chances add up to 1.
+    Someone who is free of everything gets past a step with chance :math:`e^{-\sum_c h_c}`, where
+    :math:`h_c` is the rise in cause c's hazard. If they do not, each cause takes its share
+    :math:`h_c / \sum_c h_c`. So the risks, and the chance of being free, add up to 1.
 
-    `steps` has the shape (people, causes, times). The result has one more state, "free", first.
+    Both arrays have the shape (people, causes, times), with the times in order.
     """
-    total = steps.sum(axis=1, keepdims=True)
-    free = np.exp(-total.cumsum(axis=2))
-    if steps.shape[1] == 1:
-        return np.concatenate([free, 1 - free], axis=1)
-    leaving = -np.diff(free, prepend=1) / np.maximum(total, 1e-300)
-    return np.concatenate([free, (leaving * steps).cumsum(axis=2).clip(max=1)], axis=1)
+    if hazards.shape[1] == 1:  # nothing is shared out, so the steps multiply to one exponential
+        return 1 - np.exp(-hazards)
+    steps, free = np.diff(hazards, prepend=0), np.exp(-hazards.sum(axis=1, keepdims=True))
+    steps *= -np.diff(free, prepend=1) / np.maximum(steps.sum(axis=1, keepdims=True), 1e-300)
+    return steps.cumsum(axis=2).clip(max=1)
 
 
 @dataclass(frozen=True)
@@ -101,13 +102,13 @@ class RiskEstimator(SurvivalEstimator):
         numpy.ndarray
             One row a person, and one column a time.
         """
-        return self._states(X, times, given)[:, 1]
+        return self._risks(X, times, given)[:, 0]
 
     def predict_survival(
         self, X: Any, times: ArrayLike, *, given: ArrayLike | None = None
     ) -> np.ndarray:
         """Give one less :meth:`predict_risk`. Those who had a competing event count as free."""
-        return 1 - self._states(X, times, given)[:, 1]
+        return 1 - self._risks(X, times, given)[:, 0]
 
     def predict_states(
         self, X: Any, times: ArrayLike, *, given: ArrayLike | None = None
@@ -116,19 +117,16 @@ class RiskEstimator(SurvivalEstimator):
 
         The states are: free of everything, the event, and then competing causes 1, 2 and so on.
         """
-        return self._states(X, times, given)
+        risks = self._risks(X, times, given)
+        return np.concatenate([(1 - risks.sum(axis=1, keepdims=True)).clip(min=0), risks], axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
         """Give the mean time without the event, up to ``horizon_``: the restricted mean."""
         profiles, timeline = self._checked_profiles(X), self.timeline_
-        grid, means = timeline.steps_to(timeline.horizon, _STEPS_FOR_A_MEAN), []
-        given = np.full(len(profiles), timeline.start)
-        for rows in row_blocks(len(profiles), 64 * len(grid)):
-            risk = self._chances(profiles[rows], grid, given[rows])[:, 1]
-            means.append(
-                timeline.horizon - (risk * np.diff(grid, append=timeline.horizon)).sum(axis=1)
-            )
-        return np.concatenate(means)
+        grid = timeline.steps_to(timeline.horizon, _STEPS_FOR_A_MEAN)
+        widths, start = np.diff(grid, append=timeline.horizon), np.array([timeline.start])
+        lost = [(risks[:, 0] * widths).sum(axis=1) for risks in self._blocks(profiles, grid, start)]
+        return timeline.horizon - np.concatenate(lost)
 
     def _profiles(self, columns: np.ndarray) -> np.ndarray:
         """Give one row a person, with whatever their hazards are worked out from."""
@@ -142,47 +140,52 @@ class RiskEstimator(SurvivalEstimator):
         check_is_fitted(self, "timeline_")
         return self._profiles(self.encoding_.encode(X))
 
-    def _states(self, X: Any, times: ArrayLike, given: ArrayLike | None) -> np.ndarray:
+    def _risks(self, X: Any, times: ArrayLike, given: ArrayLike | None) -> np.ndarray:
         profiles, timeline = self._checked_profiles(X), self.timeline_
         known = np.append(timeline.times, timeline.last_time)
-        at = check_times(times, known)
-        starts = np.full(1, -np.inf) if given is None else check_times(given, known, "given")
+        at = grid = check_times(times, known)
+        starts = np.array([-np.inf]) if given is None else check_times(given, known, "given")
         if len(starts) not in (1, len(profiles)):
             raise ValueError(f"given must be one time, or one a row; not {len(starts):,}.")
-        grid = np.unique(at)
-        if timeline.n_causes > 1:  # with one, nothing is shared out, and the steps do not matter
-            grid = np.union1d(grid, timeline.steps_to(at.max(initial=0), _STEPS_FOR_A_RISK))
-        states = np.empty((len(profiles), timeline.n_causes + 1, len(at)))
-        width = len(grid) + (len(starts) > 1) * 256  # each distinct start is a column too
-        starts = np.resize(starts, len(profiles))
-        for rows in row_blocks(len(profiles), 64 * width):  # small enough for the cache
-            states[rows] = self._chances(profiles[rows], grid, starts[rows])[
-                ..., grid.searchsorted(at)
-            ]
+        asked: slice | np.ndarray = slice(None)
+        if timeline.n_causes > 1:  # which cause comes first matters, so stop at every event
+            grid = np.union1d(at, timeline.steps_to(at.max(initial=0), _STEPS_FOR_A_RISK))
+            asked = grid.searchsorted(at)
+        risks = np.concatenate(
+            [block[..., asked] for block in self._blocks(profiles, grid, starts)]
+        )
 
         if (is_late := at > timeline.last_time).any():
-            message = f"No one in training was followed beyond {timeline.last_time:g}, so there is"
             warnings.warn(
-                f"{message} no risk to give at {listing(at[is_late])}. It is NaN.", stacklevel=3
+                f"No one in training was followed beyond {timeline.last_time:g}, so there is no "
+                f"risk to give at {listing(at[is_late])}. It is NaN.",
+                stacklevel=3,
             )
-            states[..., is_late] = np.nan
+            risks[..., is_late] = np.nan
         if (is_early := starts < timeline.start).any():
-            message = (
-                f"Almost no one had entered by the event at {timeline.start:g}, so a risk from"
-            )
             warnings.warn(
-                f"{message} before it is NaN. Start there or later, with given=.", stacklevel=3
+                f"Almost no one had entered by the event at {timeline.start:g}, so a risk from "
+                "before it is NaN. Start there or later, with given=.",
+                stacklevel=3,
             )
-            states[is_early] = np.nan
-        return states
+            risks[np.resize(is_early, len(risks))] = np.nan
+        return risks
 
-    def _chances(self, profiles: np.ndarray, grid: np.ndarray, given: np.ndarray) -> np.ndarray:
-        starts, which = np.unique(given, return_inverse=True)
-        hazards = self._cumulative_hazards(profiles, np.append(starts, grid))
-        so_far = np.take_along_axis(hazards, which[:, None, None], axis=2)
-        return state_chances(
-            np.diff(np.maximum(hazards[..., len(starts) :], so_far), prepend=so_far)
-        )
+    def _blocks(
+        self, profiles: np.ndarray, grid: np.ndarray, starts: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        """Give the risks from one start, or from one a person, for as many as fit the cache."""
+        is_shared = len(starts) == 1
+        for rows in row_blocks(len(profiles), 64 * (len(grid) + (0 if is_shared else 256))):
+            hazards = self._cumulative_hazards(profiles[rows], grid)
+            if starts[0] > -np.inf:
+                so_far = self._cumulative_hazards(
+                    profiles[rows], starts if is_shared else starts[rows]
+                )
+                if not is_shared:  # each person's hazard at their own start
+                    so_far = np.einsum("pcp->pc", so_far)[..., None]
+                hazards = (hazards - so_far).clip(min=0)
+            yield risks_from_hazards(hazards)
 
 
 @dataclass(frozen=True)

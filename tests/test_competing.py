@@ -10,7 +10,7 @@ from sklearn.base import clone
 import rtif
 from rtif import CoxModel, datasets
 from rtif.baselines import BoostedCox, LogRankForest
-from rtif.curves import state_chances
+from rtif.curves import risks_from_hazards
 
 FOREST = rtif.ConditionalImputationForest(50, random_state=0)
 MODELS = [CoxModel(), FOREST, BoostedCox(random_state=0), LogRankForest(20, random_state=0)]
@@ -122,7 +122,7 @@ def test_a_cause_that_is_absent_or_rare_keeps_its_state(model, n_cases):
 
 def test_the_product_limit_lets_curves_cross():
     early, late = [[0.5, 0.0], [0.1, 0.1]], [[0.0, 2.0], [0.1, 0.1]]
-    risk = state_chances(np.array([early, late]))[:, 1]
+    risk = risks_from_hazards(np.cumsum([early, late], axis=2))[:, 0]
     first, second = 5 / 6 * -np.expm1(-0.6), np.exp(-0.1) * 2 / 2.1 * -np.expm1(-2.1)
     assert_allclose(risk, [[first, first], [0, second]])
 

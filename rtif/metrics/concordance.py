@@ -160,10 +160,12 @@ def uno_pairs(
     outcome: Outcome, lateness: np.ndarray, horizon: float, weighting: Weighting
 ) -> PairCounts:
     """Do the sums in :func:`uno_concordance`. The rows may be part of the cohort that gave G."""
-    sizes, usual = outcome.weights, weighting.G.just_before(outcome.time)
+    sizes, usual = outcome.weights, np.ones(len(outcome))
     is_case = outcome.event & (outcome.time <= horizon)
     is_rival = (outcome.cause > 1) & (outcome.time < horizon)
-    own = sizes * weighting.inverse(usual, is_case | is_rival)
+    is_needed = is_case | is_rival
+    usual[is_needed] = weighting.G.just_before(outcome.time[is_needed])
+    own = sizes * weighting.inverse(usual, is_needed)
     # A control who is at risk weighs 1 / G at the case's time. Under a model of censoring that
     # differs between controls, by a factor that is held still for a twentieth of the cases.
     cases, totals = np.flatnonzero(is_case), np.zeros(3)

@@ -62,7 +62,9 @@ class Weighting:
         is_free = (time > np.where(closes, np.nextafter(at, -1), at)) & ~ended
         if outcome.entry is not None:
             is_free &= outcome.entry[:, None] <= at
-        own = self.inverse(G.just_before(outcome.time), has_ended & (outcome.time <= at.max()))
+        is_needed, usual = has_ended & (outcome.time <= at.max()), np.ones(len(outcome))
+        usual[is_needed] = G.just_before(outcome.time[is_needed])
+        own = self.inverse(usual, is_needed)
         sizes = outcome.weights / outcome.weights.mean()
         controls = self.inverse(np.where(closes, G.just_before(at), G(at)), is_free)
         if outcome.competing is not None:
