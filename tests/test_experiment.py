@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 from pandas.testing import assert_frame_equal
 
 import rtif
-from rtif.experiment import Model, Protocol, paper_models, run_experiment
+from rtif.experiment import Model, Protocol, checkpoints, paper_models, run_experiment
 from rtif.experiment.plan import NestedPlan
 
 GRID = {"min_samples_leaf": [5, 20]}
@@ -74,3 +76,11 @@ def test_a_checkpoint_does_not_outlive_an_edit_to_ones_own_model(cohort, tmp_pat
         models = {"mine": Model(names["Mine"](3))}
         run_experiment({"a": cohort}, models, Protocol(2), checkpoints=tmp_path, progress=False)
     assert len(fitted) == 4
+
+
+def test_a_checkpoint_follows_every_file_of_the_package(monkeypatch):
+    before, read = checkpoints._code.__wrapped__(), Path.read_bytes
+    monkeypatch.setattr(
+        Path, "read_bytes", lambda path: read(path) + b" " * (path.name == "nodes.py")
+    )
+    assert checkpoints._code.__wrapped__() != before

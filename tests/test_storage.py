@@ -13,11 +13,10 @@ from rtif._support import storage
 from rtif._support.storage import (
     csv_text,
     data_hash,
-    read_checkpoint,
     read_record,
-    write_checkpoint,
     write_outputs,
 )
+from rtif.experiment.checkpoints import read_checkpoint, write_checkpoint
 
 
 def test_our_own_files_are_replaced_and_others_never(tmp_path):
@@ -184,7 +183,7 @@ def test_a_folder_written_by_the_first_release_is_taken_over_whole(tmp_path):
     assert contents(tmp_path / "earlier" / "1") == before
 
 
-@pytest.mark.parametrize("damage", [("0.71", "0.17"), ("{", ""), ('"summary"', '"other"')])
+@pytest.mark.parametrize("damage", [("0.71", "0.17"), ("{", ""), ('{"', '{"0')])
 def test_a_damaged_checkpoint_is_not_believed(tmp_path, damage):
     write_checkpoint(path := tmp_path / "fold.json", '{"c_index": 0.71}')
     assert read_checkpoint(path) == {"c_index": 0.71}

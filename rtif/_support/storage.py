@@ -64,21 +64,6 @@ def _write_to_disk(path: Path, text: str) -> None:
         os.fsync(file.fileno())  # some disks say that they are full only now
 
 
-def write_checkpoint(path: Path, json_text: str) -> None:
-    """Store a fold's summary with a checksum, since a changed digit is still valid JSON."""
-    write_text(path, json.dumps({"summary": json_text, "sha256": _sha256(json_text)}))
-
-
-def read_checkpoint(path: Path) -> dict[str, Any] | None:
-    """Give a fold's summary; or None if it is absent or damaged, so that it is fitted again."""
-    try:
-        stored = json.loads(path.read_bytes())
-        is_whole = stored["sha256"] == _sha256(stored["summary"])
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
-        return None
-    return json.loads(stored["summary"]) if is_whole else None
-
-
 def write_outputs(
     out: Path, command: str, files: Mapping[str, str], about: Mapping[str, object]
 ) -> None:
@@ -181,10 +166,6 @@ def data_hash(*tables: pd.DataFrame) -> str:
         digest.update(repr(list(map(str, table.columns))).encode())
         digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
     return digest.hexdigest()
-
-
-def _sha256(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def csv_text(table: pd.DataFrame) -> str:

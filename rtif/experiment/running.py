@@ -1,14 +1,9 @@
 """Run several models on several outcomes, on the same folds, and resume if stopped."""
 
-import hashlib
-import inspect
 import json
-import marshal
 import warnings
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.metadata import distributions
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from rtif._support.parallel import run_tasks
-from rtif._support.storage import data_hash, read_checkpoint, write_checkpoint
 from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
 from rtif.conditional import ConditionalImputationForest
 from rtif.experiment.assessment import Yardstick, one_row_each
+from rtif.experiment.checkpoints import fingerprint, read_checkpoint, write_checkpoint
 from rtif.experiment.inspection import permutation_importance
 from rtif.experiment.nested import PAPER_GRID
 from rtif.experiment.plan import Grid, InnerFolds, NestedPlan
@@ -30,8 +25,6 @@ from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
 from rtif.metrics.concordance import NoUsablePairsWarning, Ties
 from rtif.metrics.weighting import Weighting
 from rtif.outcome import check_outcome
-
-_NUMERICAL = ("numba", "numpy", "pandas", "scikit", "scipy", "xgboost")
 
 
 class Model(NamedTuple):
@@ -226,39 +219,6 @@ def _as_json(setting: object) -> object:
 
 
 def _fingerprint(trial: _Trial) -> str:
-    plan, X = trial.plan, pd.DataFrame(trial.plan.X)
-    digest = hashlib.sha256(_code_fingerprint())
-    digest.update(data_hash(X, plan.y, pd.DataFrame(plan.fold)).encode())
-    horizon = trial.yardstick and (
-        trial.yardstick.horizon,
-        trial.yardstick.weighting.ratios is None,
-    )
-    settings = (
-        list(X.dtypes.astype(str).items()),
-        type(plan.estimator),
-        _own_code(type(plan.estimator)),
-        plan.estimator.get_params(),
-        plan.candidates,
-        (plan.inner_folds, plan.ties, plan.random_state, horizon, trial.importance),
-    )
-    digest.update(repr(settings).encode())
-    return digest.hexdigest()[:24]
-
-
-def _own_code(kind: type) -> list[bytes]:
-    """Give the compiled methods of a user's own estimator, which may be edited between runs."""
-    return [
-        marshal.dumps(method.__code__, 2)  # later formats vary with what else is in memory
-        for base in kind.__mro__
-        if base.__module__.partition(".")[0] not in ("rtif", "sklearn")
-        for method in vars(base).values()
-        if inspect.isfunction(method)
-    ]
-
-
-@cache
-def _code_fingerprint() -> bytes:
-    found = {f"{package.name} {package.version}".lower() for package in distributions()}
-    installed = sorted(name for name in found if name.startswith(_NUMERICAL))
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return repr(installed).encode() + b"".join(path.read_bytes() for path in sources)
+    stick = trial.yardstick
+    scoring = stick and (stick.horizon, stick.weighting.ratios is None)
+    return fingerprint(trial.plan, scoring, trial.importance)

@@ -130,6 +130,7 @@ def test_a_later_step_that_goes_by_position_gets_the_same_table(mixed):
 
 
 @pytest.mark.parametrize("codes", [["010", "020", "950"], [10, 20, 950], ["250.1", "250.10", "4"]])
+@pytest.mark.filterwarnings("ignore::rtif.features.ChangedColumnWarning")
 def test_a_category_of_codes_is_filled_with_codes_that_exist(codes):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"x": rng.normal(size=90), "site": pd.Categorical(codes * 30)})
