@@ -19,13 +19,14 @@
 #
 # You need pandas and a little regression. {ref}`notation` lists the book's symbols and the other
 # Python that it uses, and {ref}`glossary` its terms. `rtif` is the book's own package, named after
-# the method of {ref}`rtif-chapter`. For now it only supplies data, figures and marking.
+# the method of {ref}`rtif-chapter`. For now it supplies little but data, figures and marking.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+import rtif
 from rtif import datasets, plots
 from rtif.teaching import check, slider
 
@@ -59,7 +60,8 @@ plt.show()
 # equals $t_i$ when $\delta_i = 1$, and otherwise we never learn it.
 #
 # The subject is called *survival analysis* because the first events studied were deaths. To
-# "survive" here means only to stay free of the event.
+# "survive" here means only to stay free of the event. None of our eight dies, which keeps things
+# simple until we come to real data.
 
 # %% [markdown]
 # ## Two wrong answers
@@ -280,39 +282,51 @@ slider(
 # {ref}`data`). We take those who had no diabetes at baseline. `X` holds the features and `y` the
 # outcome, with times in days.
 #
+# Real people can die before they get diabetes. `y` marks them in a third column, `competing`. They
+# are not like Ben, whose diagnosis may yet come, so we must not call them censored. The simplest
+# cure is to make the event *diabetes or death*, whichever is first. The curve is then the share who
+# are alive and free of diabetes, which doctors call *disease-free survival*.
+#
 # Body mass index (BMI) is weight in kilograms over the square of height in metres. Does the risk
 # differ for people with a BMI of 30 or more?
 
 # %%
 X, y = datasets.load_nafld("diabetes")
-print(f"{len(y):,} people, of whom {1 - y['event'].mean():.0%} are censored.")
+either = pd.DataFrame({"time": y["time"], "event": y["event"] | y["competing"]})
+print(
+    f"Of {len(y):,} people, {y['event'].mean():.1%} were diagnosed, "
+    f"{y['competing'].mean():.1%} died first, "
+    f"and {1 - either['event'].mean():.1%} are censored."
+)
 
-groups = {"BMI under 30": y[X["bmi"] < 30], "BMI 30 or more": y[X["bmi"] >= 30]}
+groups = {
+    "BMI under 30": either[X["bmi"] < 30],
+    "BMI 30 or more": either[X["bmi"] >= 30],
+}
 curves = {}
 for name, group in groups.items():
     curves[name] = KaplanMeierFitter().fit(group["time"] / 365.25, group["event"])
     risk = 1 - curves[name].predict(10)
-    print(f"{name}: {len(group):,} people, ten-year risk {risk:.0%}")
+    print(f"{name}: {len(group):,} people, ten-year risk of either {risk:.0%}")
 print(f"BMI not measured: {X['bmi'].isna().sum():,} people")
 
-assert y["event"].mean() < 0.1
+assert 0.12 < either["event"].mean() < 0.13
 
-# %% mystnb={"figure": {"caption": "The risk of diabetes in the NAFLD cohort, which is one minus the Kaplan–Meier curve. The shading is a 95% confidence interval at each time. It widens as fewer people remain at risk.", "name": "fig-km-nafld"}, "image": {"alt": "Two rising curves of risk over eighteen years. At ten years the curve for a BMI under 30 has reached 6%, and the curve for 30 or more 18%."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "The risk of diabetes or death in the NAFLD cohort, which is one minus the Kaplan–Meier curve. The shading is a 95% confidence interval at each time. It widens as fewer people remain at risk.", "name": "fig-km-nafld"}, "image": {"alt": "Two rising curves of risk over eighteen years. At ten years the curve for a BMI under 30 has reached 15%, and the curve for 30 or more 24%."}} tags=["hide-input"]
 _, ax = plt.subplots()
 for name, colour in zip(curves, [plots.INK, plots.WINE], strict=True):
     risk = 100 * curves[name].cumulative_density_.loc[:18].squeeze()
     band = 100 * curves[name].confidence_interval_cumulative_density_.loc[:18]
     ax.step(risk.index, risk, where="post", color=colour, label=name)
     ax.fill_between(band.index, *band.T.values, color=colour, alpha=0.15, lw=0)
-ax.set(xlabel="Years since baseline", ylabel="Diagnosed (%)")
+ax.set(xlabel="Years since baseline", ylabel="Diagnosed or dead (%)")
 ax.set(xticks=range(0, 19, 2), xlim=(0, 18), ylim=(0, None))
 plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
-# More than nine people in ten are censored here. This book calls censoring *heavy* from about
-# eight in ten.
-# It is usual when a broad group of people is watched for any one disease.
+# Seven people in eight are censored here. This book calls censoring *heavy* from about eight in
+# ten. It is usual when a broad group of people is watched for any one disease.
 #
 # These are not the risks of the general public. The cohort was chosen around a liver disease, and
 # nearly a third of it has no BMI. Nor do the data say when BMI was measured, so we have to assume
@@ -356,13 +370,13 @@ def log_rank(time, event, in_group):
 high = people["hba1c"] > 6
 z = log_rank(time, event, high)
 known = X["bmi"].notna()
-z_nafld = log_rank(y["time"][known], y["event"][known], X["bmi"][known] >= 30)
+z_nafld = log_rank(either["time"][known], either["event"][known], X["bmi"][known] >= 30)
 print(f"Eight people, HbA1c over 6: z = {z:.1f}")
 print(f"NAFLD, BMI 30 or more:      z = {z_nafld:.1f}")
 
 library = logrank_test(time[high], time[~high], event[high], event[~high])
 assert np.isclose(z**2, library.test_statistic)  # lifelines reports the square of z
-assert z_nafld > 10
+assert z_nafld > 5
 
 # %% [markdown]
 # Eight people are too few to trust the normal approximation. The difference in the real cohort is
@@ -398,10 +412,29 @@ assert estimate < np.mean(onset <= 120) - 0.05
 # with the same features. That is one reason to build a model of the features, as the next chapter
 # does.
 #
-# Death is a different problem. Someone who moves away can still get diabetes, and someone who dies
-# cannot. Our NAFLD curves treat a death as censoring, so they give the risk in an imagined world
-# where nobody dies first. The share who really get diabetes is smaller. Death is a *competing
-# risk*, and {ref}`misleads` shows how to count it.
+# Death is a different problem. Suppose that you want the risk of diabetes alone. It is tempting to
+# censor those who die first, but Kaplan–Meier then supposes that they go on falling ill like the
+# living. Death is a *competing risk*. {func}`rtif.cumulative_incidence` allows for it, by a method
+# that {ref}`competing-risks` explains. Compare the two, for everyone and for the oldest.
+
+# %%
+ten_year = pd.DataFrame(columns=["risk of diabetes (%)", "if deaths are censored"])
+for name, group in {"everyone": y, "aged 80 or more": y[X["age"] >= 80]}.items():
+    years, diagnosed = group["time"] / 365.25, group["event"]
+    right = rtif.cumulative_incidence(
+        years, diagnosed, 10, competing=group["competing"]
+    )
+    too_high = 1 - KaplanMeierFitter().fit(years, diagnosed).predict(10)
+    ten_year.loc[name] = 100 * right[0], 100 * too_high
+
+excess = ten_year["if deaths are censored"] / ten_year["risk of diabetes (%)"]
+assert 1 < excess["everyone"] < 1.1
+assert excess["aged 80 or more"] > 1.25
+ten_year.round(1)
+
+# %% [markdown]
+# Where few die the error is small, and among the old it is large. One minus Kaplan–Meier is a risk
+# only when nothing competes with the event.
 
 # %% [markdown]
 # ## Recap
@@ -413,6 +446,7 @@ assert estimate < np.mean(onset <= 120) - 0.05
 # - The hazard is the rate of events among people still at risk.
 # - The log-rank test compares the events that a group had with those that it should have had.
 # - All of this assumes independent censoring: people who leave are like those who stay.
+# - The dead are not like those who stay. Censoring them overstates the risk of a disease.
 
 # %% [markdown]
 # ## Exercises
@@ -453,8 +487,8 @@ check(
 # ```{exercise} Months of health
 # :label: km-area
 # `groups` holds the outcomes of NAFLD's two BMI groups, in days. Over the first ten years, how many
-# more months does the average person with a BMI under 30 spend free of diabetes? Put the number in
-# `extra_months`. Why is it so small, when one risk is three times the other?
+# more months does the average person with a BMI under 30 spend alive and free of diabetes? Put the
+# number in `extra_months`. Why is it so small, when the two risks are 15% and 24%?
 # ```
 
 # %% [markdown]

@@ -109,13 +109,17 @@ ratios.round(2)
 # measured. We fit to four fifths of them, the *training* people, and *hold out* the rest to test
 # on. {func}`rtif.assign_folds` deals people at random into equal groups, called *folds*, and gives
 # each its share of the events.
+#
+# A hazard is a rate among those still at risk, and the dead are no longer at risk. So for hazard
+# ratios it is right to censor deaths. We leave out the column `competing`, which lifelines would
+# take for a feature.
 
 # %%
 X, y = datasets.load_nafld("diabetes")
 features = pd.DataFrame(
     {"age, per 10 years": X["age"] / 10, "male": X["male"], "BMI, per 5": X["bmi"] / 5}
 )
-cohort = features.join(y).dropna()
+cohort = features.join(y[["time", "event"]]).dropna()
 is_test = rtif.assign_folds(cohort["event"], n_folds=5) == 0
 train, test = cohort[~is_test], cohort[is_test]
 nafld = CoxPHFitter().fit(train, "time", "event")
@@ -126,14 +130,28 @@ hazard_ratios(nafld).round(2)
 # %% [markdown]
 # Of two people of the same age and sex, the one whose BMI is five points higher has about one and a
 # half times the hazard.
+#
+# The book's own {class}`~rtif.baselines.CoxModel` has its own solver, also with Efron's correction.
+# Like every survival model in this book, it learns by `fit(X, y)`. By default it subtracts a mild
+# *ridge penalty*, a multiple of $\beta^2$, from the log likelihood. That *shrinks* each coefficient
+# a little toward zero, which steadies it when there are few cases. With `ridge=0`, its `summary`
+# agrees with lifelines. The column `se` is the coefficient's standard error.
+
+# %%
+columns = list(features)
+model = rtif.CoxModel(ridge=0).fit(train[columns], train[["time", "event"]])
+summary = model.summary()
+
+assert np.allclose(summary[["hazard_ratio", "lower", "upper"]], hazard_ratios(nafld))
+summary.round(2)
 
 # %% [markdown]
 # ## One person's risk
 #
 # A hazard ratio only compares people. For a risk we need the baseline hazard after all, added up
 # over time as $H_0(t)$. In the last chapter, each case added $1/n_j$ to the cumulative hazard. Do
-# the same now, but count each person at risk $e^{r_k}$ times. Then {eq}`eq-hazard` gives anyone's
-# curve:
+# the same now, but count each person at risk $e^{r_k}$ times. This is *Breslow's estimate*.
+# Then {eq}`eq-hazard` gives anyone's curve:
 #
 # $$
 # \hat H_0(t) = \sum_{j \le t} \frac{d_j}{\sum_{k:\ t_k \ge j} e^{r_k}}, \qquad
@@ -141,37 +159,63 @@ hazard_ratios(nafld).round(2)
 # $$ (eq-cox-curve)
 
 # %%
-columns, ten_years = list(features), 10 * 365.25
+ten_years = 10 * 365.25
 ratio = np.exp(train[columns] @ nafld.params_)  # @ makes the weighted sum, r
 case_days = train["time"][(train["event"] == 1) & (train["time"] <= ten_years)]
 H0 = sum(1 / ratio[train["time"] >= day].sum() for day in case_days)
 
 patient = pd.DataFrame([[63 / 10, 0, 35 / 5]], columns=columns)
 her_score = patient.iloc[0] @ nafld.params_
-her_risk = 1 - np.exp(-H0 * np.exp(her_score))
-print(f"A woman of 63 with a BMI of 35 has a ten-year risk of {her_risk:.0%}.")
+by_hand = 1 - np.exp(-H0 * np.exp(her_score))
+print(f"A woman of 63 with a BMI of 35, if she could not die first: {by_hand:.1%}")
+
+assert abs(model.predict_risk(patient, times=[ten_years]).item() - by_hand) < 0.001
 
 # %% [markdown]
-# That is the doctor's first answer, with the last chapter's cautions about this cohort and about
-# death. We shall improve on it before the chapter ends.
-#
-# {class}`rtif.baselines.CoxModel` does these steps for you, and calls lifelines for $\beta$. Like
-# every survival model in this book, it learns by `fit(X, y)`. Its `predict_survival` gives one row a
-# person and one column a time, and its `predict` gives the restricted mean. It also subtracts a mild
-# *ridge penalty*, a multiple of $\beta^2$, from the log likelihood. That *shrinks* each coefficient
-# a little toward zero, which steadies it when there are few cases.
+# That is not yet her risk. Like one minus Kaplan–Meier, it forgets that she may die first. Give
+# `CoxModel` the column `competing`, and it fits a second hazard, for death, and allows for it
+# ({ref}`competing-risks` shows how). `predict_risk` gives one row a person and one column a time.
+# We ask about an older woman too.
 
 # %%
-from rtif.baselines import CoxModel
-
-model = CoxModel().fit(train[columns], train[["time", "event"]])
-years = np.array([2, 5, 10])
-risks = 1 - model.predict_survival(patient, times=years * 365.25)
-
-assert abs(risks[0, -1] - her_risk) < 0.002
-pd.DataFrame(100 * risks, index=["risk (%)"], columns=years).add_suffix(" years").round(
-    1
+with_death = rtif.CoxModel(ridge=0).fit(train[columns], y.loc[train.index])
+women = pd.DataFrame([[6.3, 0, 7], [8.5, 0, 7]], ["aged 63", "aged 85"], columns)
+risks = pd.DataFrame(
+    {
+        "ten-year risk (%)": with_death.predict_risk(women, [ten_years])[:, 0],
+        "if deaths are censored": model.predict_risk(women, [ten_years])[:, 0],
+    },
+    women.index,
 )
+her_risk = risks.loc["aged 63", "ten-year risk (%)"]
+
+excess = risks["if deaths are censored"] - risks["ten-year risk (%)"]
+assert 0 < excess["aged 63"] < 0.01
+assert excess["aged 85"] > 0.05
+(100 * risks).round(1)
+
+# %% [markdown]
+# The first column is the doctor's first answer, and we shall improve on it before the chapter ends.
+# Death makes little difference at 63, and a great deal at 85.
+#
+# Equation {eq}`eq-cox-curve` has one more weakness. It rests on $1 - h \approx e^{-h}$, which needs
+# small steps. Times in days give those, but times in years or in visits may not. If half of the
+# people fall ill in one step, $H$ rises by 0.5, and $1 - e^{-0.5}$ is a risk of only 39%. So
+# `CoxModel` multiplies the chances of getting through each step, as Kaplan–Meier does. This is a
+# *product-limit* baseline. Try it on 1,000 such people, with a feature that means nothing.
+
+# %%
+noise = pd.DataFrame({"noise": np.random.default_rng(0).normal(size=1000)})
+visits = pd.DataFrame({"time": [1, 2] * 500, "event": [1, 0] * 500})
+by_breslow = CoxPHFitter().fit(noise.join(visits), "time", "event")
+too_low = 1 - by_breslow.predict_survival_function(noise, times=[1]).mean(axis=None)
+by_product = rtif.CoxModel().fit(noise, visits).predict_risk(noise, [1]).mean()
+print(
+    f"Ill at the first visit: 50%. Breslow: {too_low:.0%}. Product limit: {by_product:.0%}."
+)
+
+assert too_low < 0.4
+assert abs(by_product - 0.5) < 0.005
 
 # %% [markdown]
 # ## The C-index
@@ -229,10 +273,11 @@ assert c == lifelines_c(time, guess, event)
 # Only the order of the predictions matters, so a risk score will do as well as a time. But a high
 # score means an *early* diagnosis, and mixing the two up turns 0.79 into 0.21. That is why
 # {func}`rtif.concordance_index` makes you say which you are passing: `predicted_time=`, or `risk=`
-# for a risk score. A model's `score` method gets it right for you.
+# for a risk score. A model's `predict` gives a time, the restricted mean, and its `score` gives C.
 #
-# Here is the Cox model on the held-out people. Beside it is a *benchmark*, a simple rule that any
-# model ought to beat: the older, the sooner.
+# Here is the Cox model on the held-out people, with deaths censored, so that C judges the order of
+# the hazards. Beside it is a *benchmark*, a simple rule that any model ought to beat: the older,
+# the sooner.
 
 # %%
 age_c = rtif.concordance_index(
@@ -327,10 +372,11 @@ def with_square(table):
     return table.assign(square=table["BMI, per 5"] ** 2)
 
 
-bent = CoxPHFitter().fit(with_square(train), "time", "event")
-beta, lower, upper = np.log(hazard_ratios(bent).loc["square"])
-survival = bent.predict_survival_function(with_square(patient), times=[ten_years])
-bent_risk = 1 - survival.squeeze()
+bent = rtif.CoxModel(ridge=0).fit(with_square(train[columns]), y.loc[train.index])
+beta, lower, upper = np.log(
+    bent.summary().loc["square", ["hazard_ratio", "lower", "upper"]]
+)
+bent_risk = bent.predict_risk(with_square(patient), [ten_years]).item()
 print(f"Coefficient of the square: {beta:.3f}, from {lower:.3f} to {upper:.3f}")
 print(f"Her ten-year risk: {her_risk:.0%} if straight, {bent_risk:.0%} with the bend")
 
@@ -358,7 +404,7 @@ scores = {}
 for shape in ("line", "u"):
     X_old, y_old, _ = datasets.simulate_cohort(shape=shape, dropout=0, seed=0)
     X_new, y_new, _ = datasets.simulate_cohort(shape=shape, dropout=0, seed=1)
-    scores[shape] = CoxModel().fit(X_old[["marker"]], y_old).score(X_new, y_new)
+    scores[shape] = rtif.CoxModel().fit(X_old[["marker"]], y_old).score(X_new, y_new)
     print(f"{shape}: C = {scores[shape]:.2f}")
 
 assert scores["line"] > 0.7
@@ -378,7 +424,8 @@ assert scores["u"] < 0.56
 # - Cox's model multiplies one baseline hazard by $e^r$, where the risk score $r$ is a weighted sum
 #   of the features.
 # - It is fitted by asking, at each event, who among those at risk was likeliest to have it. With the
-#   baseline hazard, it gives each person a survival curve.
+#   baseline hazard, it gives each person a survival curve. Where people die first, a risk needs
+#   the hazard of death too.
 # - C is the share of usable pairs that are put in the right order. Ties get half a point. Measure it
 #   on people whom the model has not seen.
 # - The model assumes hazard ratios that do not change, and straight lines. Check the first with
@@ -450,8 +497,8 @@ check(log_likelihoods, [-2.976, -0.347, 0], within=0.01, hint="Pass HbA1c, not a
 # %% [markdown]
 # ```{exercise} From a hazard ratio to a risk
 # :label: cox-risk
-# One person's ten-year risk is 20%. Another has three times their hazard. Find the second person's
-# ten-year risk, as `second_risk`. It is not 60%.
+# One person's ten-year risk is 20%. Another has three times their hazard, and nothing competes with
+# the event. Find the second person's ten-year risk, as `second_risk`. It is not 60%.
 # ```
 
 # %% [markdown]
@@ -490,7 +537,7 @@ check(second_risk, 1 - np.exp(3 * np.log(0.8)), within=0.005, hint="Go by way of
 # The square of the marker is large at both ends. So is its absolute value.
 
 # %%
-mended = CoxModel().fit(X_old[["marker"]] ** 2, y_old)
+mended = rtif.CoxModel().fit(X_old[["marker"]] ** 2, y_old)
 mended_c = mended.score(X_new[["marker"]] ** 2, y_new)
 print(f"C = {mended_c:.2f}")
 

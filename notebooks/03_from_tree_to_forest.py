@@ -297,16 +297,15 @@ errors.round(2)
 #
 # Back to real, censored data. The forest wants a number for everyone, and `time` is a number. Why
 # not use it? Or why not predict the `event` flag? We try both on the NAFLD cohort, now with everyone
-# and all 18 features, holding out one fold in five.
+# and all 18 features, holding out one fold in five. We ask only for an order, and not for risks, so
+# `without_competing` censors the deaths, as we did for C in the last chapter.
 #
 # Many of these features have *gaps*, or missing values. Our forests take them as they are. At each
 # split they try sending the gaps left and then right, and keep whichever leaves the lower RSS.
 # `CoxModel` fills a gap with the median, and adds a column to say that it did.
 
 # %%
-from rtif.baselines import CoxModel
-
-features, diabetes = datasets.load_nafld("diabetes")  # times are in days
+features, diabetes = datasets.load_nafld("diabetes").without_competing()  # in days
 is_test = rtif.assign_folds(diabetes["event"], n_folds=5) == 0
 X_train, y_train = features[~is_test], diabetes[~is_test]
 X_test, y_test = features[is_test], diabetes[is_test]
@@ -319,7 +318,7 @@ time, event = y_test["time"], y_test["event"]
 scores = {
     "forest on time": rtif.concordance_index(time, event, predicted_time=days),
     "forest on event": rtif.concordance_index(time, event, risk=flags),
-    "Cox": CoxModel().fit(X_train, y_train).score(X_test, y_test),
+    "Cox": rtif.CoxModel().fit(X_train, y_train).score(X_test, y_test),
 }
 
 assert scores["forest on time"] < scores["Cox"] - 0.1
@@ -511,13 +510,13 @@ check(chances, by_rss.predict(X), hint="Keep only the column for yes.")
 X_sim, y_sim, onset = datasets.simulate_cohort(dropout=1.5)
 on_flag = rtif.RegressionForest(n_estimators=100, oob_score=True, random_state=0)
 on_flag.fit(X_sim, y_sim["event"])
-cox = CoxModel().fit(X_sim, y_sim)
+cox = rtif.CoxModel().fit(X_sim, y_sim)
 
 risks = pd.DataFrame(
     {
         "truth, by month 144": onset <= 144,
         "forest on event": on_flag.oob_prediction_,
-        "Cox": 1 - cox.predict_survival(X_sim, times=[144])[:, 0],
+        "Cox": cox.predict_risk(X_sim, times=[144])[:, 0],
     }
 )
 young, old = risks[X_sim["age"] < 60].mean(), risks[X_sim["age"] > 70].mean()
