@@ -133,5 +133,7 @@ glue("overview", HTML(image), display=False)
 # - NAFLD has no entry dates, so RTIF had no personal upper bounds there. It loses to Cox in flchain too, where it had them.
 # - We designed the conditional forest on 20 of these outcomes, which favours it. {ref}`conditional` shows the other five apart.
 # - The survival forest was cut down for speed, to 100 trees of at most 4,000 people.
-# - Death is treated as censoring, unless it is the outcome.
+# - These runs follow the paper, and censor competing events such as death. So C says how well a model orders the
+#   event's own hazard, and not who will really have it. The package's risks do allow for death: see {ref}`competing-risks`.
+# - C judges only order. {ref}`risk` checks whether the risks are the right size.
 # - Nothing here confirms or contradicts the paper's Table 1, which only ELSA can do.

@@ -48,7 +48,7 @@ plots.use_style()
 # | Leave out people diagnosed on or before day 0. | They cannot get the disease for the first time. |
 # | Use laboratory values from the two years up to day 0. | A later test may have been ordered because of the disease. |
 # | Keep NAFLD's weight, height and BMI. | They have no date, so some may have been measured after the diagnosis. |
-# | Censor deaths from other causes. | As in ELSA, where the dead just stop answering. |
+# | Censor deaths from other causes, with `without_competing()`. | It is the paper's protocol, and that of every stored run. It suits an order of hazards, but would overstate a risk ({ref}`competing-risks`). |
 # | Run flchain's upper bounds from the year of each blood sample to mid-2009. | The closing date is not given. We inferred it from the longest follow-ups. |
 # | Give NAFLD no personal upper bound. | Its entry dates were not released. |
 #
@@ -58,7 +58,7 @@ plots.use_style()
 # report the two cohorts apart.
 
 # %%
-X, y = datasets.load_nafld("diabetes")
+X, y = datasets.load_nafld("diabetes").without_competing()
 years = y["time"] / 365.25
 print(f"NAFLD diabetes: {len(y):,} people, {y['event'].sum():,} events")
 print(f"Follow-up: median {years.median():.0f} years, longest {years.max():.0f}")
@@ -369,9 +369,9 @@ check(chance_empty, 0.946, within=0.005, hint="All ten must be free of it.")
 # %% [markdown]
 # ```{exercise} Far beyond the grid
 # :label: real-leaves
-# Load `datasets.load_flchain("nervous")`. Cross-validate RTIF with 100 trees, an mtry of 4, and node
-# sizes of 10, 100 and 1,000. Put the mean scores in a dict, `c_by_leaf`. Does it catch up with Cox,
-# whose score is in the table `c`?
+# Load `datasets.load_flchain("nervous").without_competing()`. Cross-validate RTIF with 100 trees,
+# an mtry of 4, and node sizes of 10, 100 and 1,000. Put the mean scores in a dict, `c_by_leaf`. Does
+# it catch up with Cox, whose score is in the table `c`?
 # ```
 
 # %% [markdown]
@@ -380,7 +380,7 @@ check(chance_empty, 0.946, within=0.005, hint="All ten must be free of it.")
 # ```
 
 # %%
-X_fl, y_fl = datasets.load_flchain("nervous")
+X_fl, y_fl = datasets.load_flchain("nervous").without_competing()
 c_by_leaf = {}
 for leaf in (10, 100, 1000):
     forest = rtif.RandomTargetImputationForest(
@@ -410,9 +410,10 @@ check(
 # %% [markdown]
 # ```{exercise} The cost of a missing bound
 # :label: real-bounds
-# flchain has personal upper bounds. For deaths from `"neoplasms"`, cross-validate RTIF with them and
-# without. Use 100 trees, an mtry of 4 and a node size of 10. Put the C without bounds minus the C
-# with them in `change_in_c`. Is there a handicap? Does that settle the question for NAFLD?
+# flchain has personal upper bounds. For deaths from `"neoplasms"`, with other deaths censored,
+# cross-validate RTIF with the bounds and without. Use 100 trees, an mtry of 4 and a node size of 10.
+# Put the C without bounds minus the C with them in `change_in_c`.
+# Is there a handicap? Does that settle the question for NAFLD?
 # ```
 
 # %% [markdown]
@@ -421,7 +422,7 @@ check(
 # ```
 
 # %%
-X_fl, y_fl = datasets.load_flchain("neoplasms")
+X_fl, y_fl = datasets.load_flchain("neoplasms").without_competing()
 forest = rtif.RandomTargetImputationForest(
     n_estimators=100, max_features=4, min_samples_leaf=10
 )

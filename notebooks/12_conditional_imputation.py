@@ -224,8 +224,8 @@ assert np.corrcoef(forest.predict(X_new), predicted["each person's curve"])[0, 1
 # %% [markdown]
 # There is nothing to tune, and no `upper` to supply. Unless you give a `horizon`, it is the time to
 # which the last 5% of people were followed. `predict` gives the restricted mean, and
-# `predict_survival` gives curves. `predict_parts` gives the guide's months and the forest's, before
-# the blend.
+# `predict_survival` and `predict_risk` give curves. `predict_parts` gives the guide's months and the
+# forest's, before the blend.
 
 # %% [markdown]
 # ## When the truth is not a line
@@ -279,8 +279,9 @@ scores.round(2)
 #
 # We ran each model, untuned, on the same ten folds of 25 real outcomes. Fourteen are those of
 # {ref}`real-cohorts`. The other eleven come from eight smaller cohorts, mostly of cancer patients
-# and mostly with much less censoring (see {ref}`data`). We designed the method on twenty of
-# the outcomes. The five that we set aside are the fairer test. Here is the mean C.
+# and mostly with much less censoring (see {ref}`data`). As in the paper, competing events are
+# censored, by `without_competing()`. We designed the method on twenty of the outcomes. The five that
+# we set aside are the fairer test. Here is the mean C.
 
 # %% tags=["hide-input"]
 stored = [f"../book/results/real_{name}.csv" for name in ("comparison", "controls")]
@@ -393,7 +394,9 @@ plt.show()
 # - **Censoring must be independent, given the features.** If people leave because they feel a
 #   disease coming on, and nothing measured shows it, their imputed futures are too rosy. No method
 #   can mend that from the data.
-# - **Death is still censoring.** The risks are those of a world without competing events.
+# - **Competing causes get no trees.** If `y` has `competing`, the risks allow for it
+#   ({ref}`competing-risks`), but each such cause is modelled by a guide alone.
+# - **Everyone must be followed from time 0.** The forest refuses {ref}`delayed entry <delayed-entry>`.
 # - **The guide's mistakes leak in.** Imputed targets follow the guide, so where it is wrong they
 #   dilute what the real events could teach the trees.
 
@@ -541,8 +544,8 @@ model = rtif.ConditionalImputationForest(n_estimators=100, random_state=0).fit(
 
 risk = pd.DataFrame(index=["no operation", "operation"])
 for t in (2, 100):
-    survival = model.predict_survival(pd.DataFrame({"operated": [0, 1]}), times=[t])
-    risk[f"predicted, month {t}"] = 1 - survival[:, 0]
+    arms = pd.DataFrame({"operated": [0, 1]})
+    risk[f"predicted, month {t}"] = model.predict_risk(arms, times=[t])[:, 0]
     risk[f"true, month {t}"] = [
         np.mean(death[trial["operated"] == a] <= t) for a in (0, 1)
     ]
