@@ -283,8 +283,8 @@ slider(
 # outcome, with times in days.
 #
 # Real people can die before they get diabetes. `y` marks them in a third column, `competing`. They
-# are not like Ben, whose diagnosis may yet come, so we must not call them censored. The simplest
-# cure is to make the event *diabetes or death*, whichever is first. The curve is then the share who
+# are not like Ben, whose diagnosis may yet come, so a risk must not count them as censored.
+# The simplest cure is to make the event *diabetes or death*, whichever is first. The curve is then the share who
 # are alive and free of diabetes, which doctors call *disease-free survival*.
 #
 # Body mass index (BMI) is weight in kilograms over the square of height in metres. Does the risk
