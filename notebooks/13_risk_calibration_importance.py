@@ -14,15 +14,14 @@
 # the next ten years?" A model can have a fine C and be wrong about that by a factor of three,
 # because C looks only at order.
 #
-# In this chapter you will turn a model into risks, score them under censoring, and check that
-# they come true. Then you will ask what the model relies on, and learn three ways in which the
-# answer can fool you.
+# In this chapter you will turn a model into risks, score them under censoring, check that they
+# come true, and ask whether acting on them would help. Then you will ask what the model relies on,
+# and learn three ways in which the answer can fool you.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from lifelines import KaplanMeierFitter
 
 import rtif
 from rtif import datasets, plots
@@ -55,193 +54,215 @@ for model in models.values():
     model.fit(X_train, y_train)
 
 # %% [markdown]
-# `predict_survival` gives $\hat S_i(t)$, with one row for each person and one column for each time
-# that you ask for. We ask for one time, so `[:, 0]` takes the only column. The risk is one minus
-# that.
+# `predict_risk` gives $\hat F_i(t)$, the chance that person $i$ is diagnosed by time $t$. It has one
+# row a person and one column a time. `y` marks those who died first as `competing`, so these risks
+# allow for death.
+#
+# What we compare them with must allow for it too. {func}`rtif.cumulative_incidence` gives a group's
+# risk by the *Aalen–Johansen* estimate, which is like one minus Kaplan–Meier but knows that the dead
+# cannot fall ill. Use it as a tool for now: {ref}`competing-risks` opens it up.
+
 
 # %%
-at_ten = {}
-for name, model in models.items():
-    at_ten[name] = model.predict_survival(X_test, times=[10])[:, 0]
+def observed_risk(y):
+    return rtif.cumulative_incidence(
+        y["time"], y["event"], times=10, competing=y["competing"]
+    ).item()
 
-risk = 1 - at_ten["Conditional forest"]
-low, middle, high = np.quantile(risk, [0.05, 0.5, 0.95])
-print(f"Median ten-year risk: {middle:.0%}")
+
+at_ten = {
+    name: model.predict_risk(X_test, [10])[:, 0] for name, model in models.items()
+}
+risk = at_ten["Conditional forest"]
+low, high = np.quantile(risk, [0.05, 0.95])
+print(
+    f"Ten-year risk: {risk.mean():.1%} predicted, {observed_risk(y_test):.1%} observed"
+)
 print(f"Nine people in ten are between {low:.0%} and {high:.0%}")
 
-# %% [markdown]
-# Deaths are censored here, so these are the risks in an imagined world where no one dies first (see
-# {ref}`misleads`).
+assert abs(risk.mean() - observed_risk(y_test)) < 0.01
 
 # %% [markdown]
 # ## The Brier score
 #
-# Suppose that we knew everyone's state at time $t$: 1 for still well, and 0 for diagnosed. The mean
-# squared error of $\hat S_i(t)$ would then score the risks. It is called the *Brier score*. For
-# someone censored before $t$ we do not know the state. {ref}`ipc-weights` has the answer: leave
-# them out, and weight each of the others by one over the chance that we got to see their state.
+# Suppose that we knew everyone's state at time $t$: 1 for diagnosed, and 0 for not. The mean squared
+# error of $\hat F_i(t)$ would then score the risks. It is called the *Brier score*. For someone
+# censored before $t$ we do not know the state. {ref}`ipc-weights` has the answer: leave them out,
+# and weight each of the others by one over the chance that we got to see their state.
 #
 # $$
 # \text{BS}(t) = \frac1n \sum_i \begin{cases}
-# \hat S_i(t)^2 \,/\, \hat G(t_i-) & t_i \le t,\ \delta_i = 1 \text{ (diagnosed)} \\
-# (1 - \hat S_i(t))^2 \,/\, \hat G(t) & t_i > t \text{ (still well)} \\
-# 0 & t_i \le t,\ \delta_i = 0 \text{ (censored)}
+# (1 - \hat F_i(t))^2 \,/\, \hat G(t_i-) & \text{diagnosed by } t \\
+# \hat F_i(t)^2 \,/\, \hat G(t_i-) & \text{died first, by } t \\
+# \hat F_i(t)^2 \,/\, \hat G(t) & \text{still followed after } t \\
+# 0 & \text{censored by } t
 # \end{cases}
 # $$ (eq-brier)
 #
 # $\hat G(t_i-)$ is the censoring curve just before $t_i$. So if a diagnosis and a censoring tie, the
 # diagnosis comes first, as in all of this book's scores. Only the IPC forest puts it second.
 #
-# Try it on the eight people at month 100, with made-up predictions. Ada, Cal and Fay keep their IPC
-# weights. Gus and Hal are still well, and each weighs $1/\hat G(100) = 35/18$.
+# Try it on the eight people at month 100, with made-up risks. Ada, Cal and Fay keep their IPC
+# weights. Gus and Hal are still well, and each weighs $1/\hat G(100) = 35/18$. The package's
+# function takes one minus the risk, which is what `predict_survival` gives.
 
 # %%
 people, outcome = datasets.eight_people()
 eight = pd.DataFrame(
     {
-        "predicted": [0.2, 0.8, 0.4, 0.7, 0.7, 0.5, 0.9, 0.8],
-        "still well": [0, np.nan, 0, np.nan, np.nan, 0, 1, 1],
+        "risk": [0.8, 0.2, 0.6, 0.3, 0.3, 0.4, 0.1, 0.5],
+        "diagnosed": [1, np.nan, 1, np.nan, np.nan, 1, 0, 0],
         "weight": [1, 0, 7 / 6, 0, 0, 35 / 18, 35 / 18, 35 / 18],
     },
     index=people.index,
 )
-squared_error = (eight["still well"] - eight["predicted"]) ** 2
-eight["weighted error"] = (eight["weight"] * squared_error).fillna(0)
-by_hand = eight["weighted error"].mean()
-print(f"Brier score at month 100: {by_hand:.3f}")
+eight["error"] = ((eight["diagnosed"] - eight["risk"]) ** 2).fillna(0)
+by_hand = np.mean(eight["weight"] * eight["error"])
+print(f"Brier score: {by_hand:.2f}. With weights of 1: {eight['error'].mean():.2f}.")
 
-library = rtif.brier_score(
-    outcome["time"], outcome["event"], eight["predicted"], times=100
-)
-assert np.isclose(by_hand, library[0])
+of_eight = outcome["time"], outcome["event"], 1 - eight["risk"]
+assert np.isclose(by_hand, rtif.brier_score(*of_eight, times=100).item())
 eight.round(2)
 
 # %% [markdown]
+# $\hat G$ must come from *the people who are scored*, because the weights stand in for those of them
+# who left. Had we taken it from a training cohort that lost no one, every weight would be 1. Ben,
+# Dee and Eve would then count as perfect predictions, and the score would flatter the model.
+#
 # Lower is better, but how low is good? A rare disease makes every score small. So always set it
-# beside a benchmark: the Kaplan–Meier estimate, which predicts the same for everyone. We take that,
-# and $\hat G$, from the training rows, like anything else that is learned.
+# beside a benchmark that gives everyone the same risk: that of the training people.
 
 # %%
-time, event = y_test["time"], y_test["event"]
-G = rtif.censoring_survival(y_train["time"], y_train["event"], events_first=True)
-overall = KaplanMeierFitter().fit(y_train["time"], y_train["event"]).predict(10)
-at_ten["Same for everyone"] = np.full(len(y_test), overall)
+time, event, died = y_test["time"], y_test["event"], y_test["competing"]
+at_ten["Same for everyone"] = np.full(len(y_test), observed_risk(y_train))
 
-scores = pd.DataFrame(columns=["Harrell's C", "Brier at 10 years"], dtype=float)
-for name, survival in at_ten.items():
-    # A higher chance of staying well means a later diagnosis.
-    c = rtif.concordance_index(time, event, predicted_time=survival)
-    brier = rtif.brier_score(time, event, survival, times=10, censoring=G)[0]
-    scores.loc[name] = c, brier
+scores = pd.DataFrame(columns=["Harrell's C", "Brier"], dtype=float)
+for name, risks in at_ten.items():
+    c = rtif.concordance_index(time, event, risk=risks, competing=died)
+    brier = rtif.brier_score(time, event, 1 - risks, times=10, competing=died)
+    scores.loc[name] = c, brier.item()
 
-brier = scores["Brier at 10 years"]
+brier = scores["Brier"]
 assert 0.88 < brier["Conditional forest"] / brier["Same for everyone"] < 0.93
 scores.round(3)
 
 # %% [markdown]
-# A C of about 0.75 comes with a Brier score only about a tenth better than the benchmark's. Both
-# are true. The model sorts people well, and still cannot say which of the high-risk ones will be
-# the cases.
+# (With `competing`, C sets every case against those who died undiagnosed, too.) A C of 0.75 comes
+# with a Brier score less than a tenth better than the benchmark's. The model sorts people well, and
+# still cannot say which of the high-risk ones will be the cases.
 #
-# Averaging $\text{BS}(t)$ over all times up to a horizon gives the *integrated* Brier score. The
-# stored run of {ref}`conditional` has it for 25 outcomes, each up to a time at which at least a fifth
-# of the people are still followed. Common diseases have larger scores, so we divide each by Cox's
-# before we average.
+# Averaging $\text{BS}(t)$ up to a horizon gives the *integrated* Brier score. The stored run of
+# {ref}`conditional` has it for 25 outcomes, with deaths censored as in the paper. Common diseases
+# have larger scores, so we divide each by Cox's before we average.
 
-# %%
+# %% tags=["hide-input"]
 folds = pd.read_csv("../book/results/real_comparison.csv")
 integrated = folds.pivot_table(values="brier", index="outcome", columns="model")
 relative = integrated.div(integrated["Cox"], axis="index").drop(columns="Cox")
 against_cox = pd.DataFrame(
     {"mean ratio to Cox": relative.mean(), "better, of 25": (relative < 1).sum()}
-)
+).rename_axis(index=None, columns="deaths censored")
 
-assert 0.98 < relative["Conditional forest"].mean() < 0.995
+assert 0.985 < relative["Conditional forest"].mean() < 0.995
 assert relative.mean().idxmin() == "Conditional forest"
-against_cox.sort_values("mean ratio to Cox").rename_axis(None).round(3)
+against_cox.sort_values("mean ratio to Cox").round(3)
 
 # %% [markdown]
-# The conditional forest's risks are the best on average, but they improve on Cox's by only about 1%.
+# The conditional forest is the best on average, but it improves on Cox by only about 1%.
 
 # %% [markdown]
-# ## Uno's C
+# ## Uno's C and AUC(t)
 #
 # The same weights mend a flaw in Harrell's C. Censoring hides late pairs more often than early
 # ones, so C depends on how people were lost. A pair is seen only if *both* people are still
 # observed at the first one's diagnosis, and the chance of that is $\hat G(t_i-)^2$. *Uno's C*
 # weights each pair by one over that chance. It stops at a horizon, before the weights grow huge.
 #
-# Order the eight people by age. Ada's seven pairs weigh 1 each, and six are right. Cal's five weigh
-# $(7/6)^2$, and four are right. Fay's two weigh $(35/18)^2$, and both are right.
+# Take the made-up risks again. Ada's seven pairs weigh 1 each, and Cal's five $(7/6)^2$. All are
+# right. Fay's two weigh $(35/18)^2$, and one is wrong: Hal was given a higher risk.
+#
+# A ten-year risk does not claim to say who falls ill *first*, only who does so within ten years. The
+# *time-dependent AUC*, or area under the ROC curve, asks just that. AUC(t) is the chance that a case
+# by time $t$ was given a higher risk than a *control*, someone not diagnosed by then. Each pair
+# counts as the product of its two Brier weights. At month 100 there are three cases and two
+# controls, and of the six pairs only Fay and Hal are wrong.
 
 # %%
-weights = np.array([1, 7 / 6, 35 / 18]) ** 2
-by_hand = np.sum(weights * [6, 4, 2]) / np.sum(weights * [7, 5, 2])
-print(f"The eight, by age: Harrell's C {12 / 14:.2f}, Uno's C {by_hand:.2f}")
+cases, controls = eight[eight["diagnosed"] == 1], eight[eight["diagnosed"] == 0]
+uno = np.sum(cases["weight"] ** 2 * [7, 5, 1]) / np.sum(
+    cases["weight"] ** 2 * [7, 5, 2]
+)
+is_right = np.greater.outer(cases["risk"].to_numpy(), controls["risk"].to_numpy())
+auc = np.average(is_right, weights=np.outer(cases["weight"], controls["weight"]))
+print(f"The eight: Harrell's C {13 / 14:.2f}, Uno's C {uno:.2f}, AUC(100) {auc:.2f}")
 
-uno = rtif.uno_concordance(time, event, risk=risk, horizon=10, censoring=G)
-print(f"NAFLD, conditional forest: Uno's C to ten years {uno:.2f}")
+assert np.isclose(uno, rtif.uno_concordance(*of_eight[:2], risk=eight["risk"]))
+assert np.isclose(auc, rtif.time_dependent_auc(*of_eight, times=100).item())
 
-library = rtif.uno_concordance(outcome["time"], outcome["event"], risk=people["age"])
-assert np.isclose(by_hand, library)
+uno = rtif.uno_concordance(time, event, risk=risk, horizon=10, competing=died)
+auc = rtif.time_dependent_auc(time, event, 1 - risk, times=10, competing=died).item()
+print(f"NAFLD, conditional forest: Uno's C {uno:.2f}, AUC(10) {auc:.2f}")
+
 assert abs(uno - scores.loc["Conditional forest", "Harrell's C"]) < 0.01
+assert auc > uno
 
 # %% [markdown]
-# For the forest it is much the same as Harrell's C over the whole follow-up. One $\hat G$ serves
-# everyone, in Uno's C and in the Brier score. Where the features predict who leaves, both
-# corrections are only approximate.
+# The AUC is higher, but it answers another question: never set one model's AUC against another's C.
+#
+# In these functions one $\hat G$ serves everyone, which is only approximate where the features
+# predict who leaves. {func}`rtif.compare` tests for that. If they do, it fits a Cox model of
+# censoring, and weights Uno's C and the Brier score by each person's own $\hat G$.
 
 # %% [markdown]
 # ## Calibration
 #
 # A model is *calibrated* if, of the people to whom it gives a risk of 20%, about 20% fall ill. To
-# check, put people in fifths by predicted risk, and estimate each fifth's real risk by
-# Kaplan–Meier. {func}`rtif.calibration_table` does this. We write it out, to add 95% intervals.
+# check, put people in fifths by predicted risk, and find each fifth's observed risk.
+# {func}`rtif.calibration_table` does this. We write it out, to add 95% intervals from bootstrap
+# samples.
 
 
 # %%
-def calibration(survival):
-    people = y_test.assign(risk=1 - survival)
-    fifth = pd.qcut(people["risk"], q=5, labels=False) + 1
-    table = pd.DataFrame(
-        columns=["predicted", "observed", "lower", "upper"], dtype=float
-    )
-    for number, group in people.groupby(fifth):
-        curve = KaplanMeierFitter().fit(group["time"], group["event"])
-        lower, upper = sorted(1 - curve.confidence_interval_.asof(10))
-        table.loc[number] = group["risk"].mean(), 1 - curve.predict(10), lower, upper
+def calibration(risks):
+    rng, rows = np.random.default_rng(0), {}
+    for fifth, group in y_test.assign(risk=risks).groupby(pd.qcut(risks, 5).codes + 1):
+        samples = (
+            group.sample(frac=1, replace=True, random_state=rng) for _ in range(200)
+        )
+        interval = np.quantile([observed_risk(one) for one in samples], [0.025, 0.975])
+        rows[fifth] = group["risk"].mean(), observed_risk(group), *interval
+    table = pd.DataFrame(rows, ["predicted", "observed", "lower", "upper"]).T
     return 100 * table.rename_axis("fifth (risks in %)")
 
 
-ours = calibration(at_ten["Conditional forest"])
+ours = calibration(risk)
 
-library = rtif.calibration_table(time, event, at_ten["Conditional forest"], horizon=10)
+library = rtif.calibration_table(time, event, 1 - risk, horizon=10, competing=died)
 assert np.allclose(ours["observed"], 100 * library["observed"], atol=0.2)
+is_inside = ours["predicted"].between(ours["lower"], ours["upper"])
+assert list(ours.index[~is_inside]) == [2, 4]
 ours.round(1)
 
 # %% [markdown]
-# Now draw it, beside Cox and a spoiled copy of the forest that triples everyone's hazard. Three
-# times the hazard cubes the survival chance, as {ref}`cox-risk` showed. It leaves the order alone,
-# and so C cannot see it.
+# Now draw it, beside Cox and a spoiled copy of the forest. The copy cubes each chance of escaping
+# diabetes, which about triples a small risk. It leaves the order alone, and so C cannot see it.
 
 # %%
-tripled = at_ten["Conditional forest"] ** 3
+tripled = 1 - (1 - risk) ** 3
 fifths = {
     "Conditional forest": ours,
     "Cox": calibration(at_ten["Cox"]),
-    "Hazard tripled": calibration(tripled),
+    "Tripled": calibration(tripled),
 }
 miss = pd.DataFrame()
 for name, table in fifths.items():
     miss[name] = table["predicted"] - table["observed"]
     print(f"{name}: out by {miss[name].abs().mean():.1f} points on average")
 
-tripled_c = rtif.concordance_index(time, event, predicted_time=tripled)
+tripled_c = rtif.concordance_index(time, event, risk=tripled, competing=died)
 assert np.isclose(tripled_c, scores.loc["Conditional forest", "Harrell's C"])
-is_inside = ours["predicted"].between(ours["lower"], ours["upper"])
-assert list(ours.index[~is_inside]) == [4]
 assert (miss.loc[4, ["Conditional forest", "Cox"]] < -2).all()
-assert miss["Cox"].abs().mean() < miss["Conditional forest"].abs().mean()
+assert np.ptp(miss[["Conditional forest", "Cox"]].abs().mean()) < 0.3
 
 # %% mystnb={"figure": {"caption": "Ten-year risk of diabetes in held-out people, by fifth of predicted risk, with 95% intervals. A calibrated model lies on the dotted line. The last panel has its own scale.", "name": "fig-risk-calibration"}, "image": {"alt": "Three square panels of observed against predicted risk. For the conditional forest and for Cox, four points lie close to the diagonal and the fourth fifth lies above it. For the tripled model every point lies far below it."}} tags=["hide-input"]
 _, axes = plt.subplots(1, 3, figsize=(6.8, 2.7))
@@ -257,52 +278,104 @@ axes[0].set_ylabel("Observed (%)")
 plt.show()
 
 # %% [markdown]
-# The forest's calibration is fair, and not perfect. In four of the fifths its prediction lies
-# inside the interval. In the fourth it says 12%, where over 15% fell ill, and that is just
-# outside. Cox errs the same way there, and is a little closer overall. The spoiled model, with the
-# very same C as the forest, would frighten everyone.
+# The forest's calibration is fair, and not perfect. It is a little too high in the second fifth, and
+# in the fourth it says 11% where nearly 15% fell ill. Cox errs the same way there, and is about as
+# close overall. The spoiled model, with the very same C as the forest, would frighten everyone.
 #
-# Calibration belongs to a model *and* a population. Take this model to a country with twice the
-# diabetes, and its risks will be about half of what they should be, even if it orders people as
-# well as here. Check it again wherever it is used.
+# Calibration belongs to a model *and* a population. In a country with twice the diabetes, these
+# risks would be about half of what they should be. Check them again wherever they are used.
+
+# %% [markdown]
+# ## Net benefit
+#
+# Would acting on the risks do any good? Say that we treat everyone whose risk reaches a *threshold*
+# $\theta$. To choose 25% is to say that reaching one future case is worth three needless
+# treatments, so each of those costs $\theta / (1 - \theta) = 1/3$ of a case. If a share $q$ are
+# treated, and their observed risk is $\hat F$, the *net benefit* for each person seen is
+#
+# $$
+# \text{NB}(\theta) = q \left[\hat F - (1 - \hat F)\, \frac{\theta}{1 - \theta}\right]
+# $$ (eq-net-benefit)
+#
+# At 25% we treat six of the eight: all but Ben and Gus. None of them dies, so Kaplan–Meier gives
+# their risk by month 100: $1 - \frac56 \cdot \frac45 \cdot \frac12 = \frac23$.
+
+# %%
+by_hand = 6 / 8 * (2 / 3 - 1 / 3 * 1 / 3)
+print(f"Net benefit for the eight: {by_hand:.2f}")
+
+assert np.isclose(by_hand, rtif.net_benefit(*of_eight, 100, thresholds=0.25).item())
+
+# %% [markdown]
+# People differ about the threshold, so draw a range of them: a *decision curve*. A model must beat
+# two policies that need no model. One treats everyone, and the other treats no one and scores 0.
+
+# %% mystnb={"figure": {"caption": "Decision curves for diabetes within ten years, in held-out people. Higher is better, and treating no one scores zero.", "name": "fig-risk-benefit"}, "image": {"alt": "Net benefit falls as the threshold rises. Treating everyone crosses zero near 10%, and the tripled model near 15%. The conditional forest lies above both, and reaches zero at about 25%."}} tags=["hide-input"]
+policies = {"Conditional forest": risk, "Tripled": tripled, "Treat everyone": risk**0}
+percents = np.arange(2, 31)
+benefit = pd.DataFrame(index=percents)
+_, ax = plt.subplots()
+for (name, risks), style in zip(policies.items(), ["-", "--", ":"], strict=True):
+    found = rtif.net_benefit(time, event, 1 - risks, 10, percents / 100, competing=died)
+    benefit[name] = 100 * found
+    colour = (plots.COLOURS | {"Tripled": plots.WINE}).get(name, plots.INK)
+    ax.plot(benefit[name], style, color=colour, label=name)
+ax.axhline(0, color=plots.GREY, lw=1, label="Treat no one")
+ax.set(xlabel="Threshold (%)", ylabel="Net benefit, per 100 people", ylim=(-4, 9))
+plots.legend_above(ax)
+plt.show()
+
+assert (benefit.loc[3:22].idxmax(axis="columns") == "Conditional forest").all()
+assert (benefit.loc[:22, "Conditional forest"] > 0).all()
+assert round(benefit.loc[10, "Conditional forest"]) == 4
+assert (benefit.loc[25:, "Conditional forest"] < 0.5).all()
+assert benefit.loc[20, "Tripled"] < -1
+
+# %% [markdown]
+# At a threshold of 10%, the forest is as good as finding four cases in every 100 people with no
+# needless treatment. From about 25% it adds next to nothing. At 20% the tripled model does harm: it
+# is worse than treating no one. Net benefit needs both a good order and risks of the right size.
 
 # %% [markdown]
 # ## What does the model rely on?
 #
 # Shuffle one column among the held-out people. That keeps its values and breaks their link to the
 # outcome. The fall in C is the column's *permutation importance*. Repeat the shuffle to see how
-# much of it is luck: `sd` is the spread over the repeats. Among the features, `has_nafld` marks
-# fatty liver disease, and `hdl` is the "good" cholesterol in the blood.
+# much of it is luck. Among the features, `has_nafld` marks fatty liver disease, and `hdl` is the
+# "good" cholesterol in the blood.
 
 # %%
-importance = rtif.permutation_importance(forest, X_test, y_test, n_repeats=5)
+importance = rtif.permutation_importance(forest, X_test, y_test, n_repeats=3)
 
-assert set(importance.index[:5]) == {"age", "bmi", "has_nafld", "hdl", "height"}
+assert set(importance.index[:4]) == {"age", "bmi", "has_nafld", "hdl"}
+assert importance.index[4] == "height"
+assert importance.loc["weight", "importance"] < 0.005
 importance.head(5).round(3)
 
-# %% mystnb={"figure": {"caption": "Held-out importance in the conditional forest for diabetes. The bars show the spread over shuffles, and not over samples of people.", "name": "fig-risk-importance"}, "image": {"alt": "Eighteen features in order of importance. Five stand out: age, body mass index, fatty liver, HDL and height. The rest, weight among them, lie near zero."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "Held-out importance in the conditional forest for diabetes. The bars show the spread over shuffles, and not over samples of people.", "name": "fig-risk-importance"}, "image": {"alt": "Eighteen features in order of importance. Five stand out: body mass index, age, fatty liver, HDL and height. The rest, weight among them, lie near zero."}} tags=["hide-input"]
 plots.importance_plot(importance)
 plt.show()
 
 # %% [markdown]
-# The first four would surprise no doctor. But height comes fifth, and weight is nowhere. We will
-# come back to that.
+# The first four would surprise no doctor. But height comes fifth, and weight is near zero. We
+# will come back to that.
 #
 # Importance says how much, and not which way. Partial dependence gives the shape, as in
 # {ref}`misleads`. With a `horizon`, it averages the predicted risks by that time.
 
 # %%
-sample, dependence = X_test[:1000], {}
+sample, dependence = X_test[:500], {}
 for feature in ("age", "bmi"):
     for name in ("Cox", "Conditional forest"):
         line = rtif.partial_dependence(models[name], sample, feature, horizon=10)
         dependence[feature, name] = 100 * line
-        print(
-            f"{name}, {feature} from {line.index[0]:.0f} to {line.index[-1]:.0f}: "
-            f"risk from {line.iloc[0]:.0%} to {line.iloc[-1]:.0%}"
-        )
 
-# %% mystnb={"figure": {"caption": "Partial dependence of the ten-year risk of diabetes. The Cox model's shape is fixed by its formula; the conditional forest's may bend.", "name": "fig-risk-dependence"}, "image": {"alt": "Two panels. Mean risk rises with age and with body mass index in both models."}} tags=["hide-input"]
+by_age = dependence["age", "Conditional forest"]
+print(f"The forest's mean risk peaks at age {by_age.idxmax()}, at {by_age.max():.0f}%.")
+
+assert by_age.idxmax() < by_age.index[-1]
+
+# %% mystnb={"figure": {"caption": "Partial dependence of the ten-year risk of diabetes. The forest's turns down in old age, when many die first.", "name": "fig-risk-dependence"}, "image": {"alt": "Two panels. In both models mean risk rises with body mass index and with age, except that the forest's falls a little after 72."}} tags=["hide-input"]
 _, axes = plt.subplots(1, 2, sharey=True)
 for (feature, name), line in dependence.items():
     axes[int(feature == "bmi")].plot(
@@ -340,7 +413,7 @@ print(f"Importance of the marker alone: {alone:.2f}. With a twin: {with_twin:.2f
 assert with_twin < 0.6 * alone
 
 # %% [markdown]
-# Weight and BMI are near twins, so an importance of zero does not mean that weight is irrelevant.
+# Weight and BMI are near twins, so a low importance does not mean that weight is irrelevant.
 # It means that this model can do without it.
 #
 # **Shuffling makes impossible people.** It can give someone a BMI and no height, although a BMI is
@@ -353,36 +426,32 @@ assert with_twin < 0.6 * alone
 
 # %%
 has_height, rng = X_test["height"].notna(), np.random.default_rng(0)
-falls = []
+c, falls = forest.score(X_test, y_test), []
 for _ in range(5):
     shuffled = X_test.copy()
     shuffled.loc[has_height, "height"] = rng.permutation(X_test["height"][has_height])
-    falls.append(forest.score(X_test, y_test) - forest.score(shuffled, y_test))
+    falls.append(c - forest.score(shuffled, y_test))
 print(f"Importance of height:  {importance.loc['height', 'importance']:.3f}")
 print(f"With its gaps unmoved: {np.mean(falls):.3f}")
 
-risks = {}
-for label, group in [("recorded", y_test[has_height]), ("blank", y_test[~has_height])]:
-    risks[label] = 1 - KaplanMeierFitter().fit(group["time"], group["event"]).predict(
-        10
-    )
-    print(f"Height {label}: {len(group):,} people, ten-year risk {risks[label]:.0%}")
+recorded, blank = observed_risk(y_test[has_height]), observed_risk(y_test[~has_height])
+print(f"Ten-year risk: {recorded:.0%} with a height on file, {blank:.0%} without")
 
 assert np.mean(falls) < importance.loc["height", "importance"] / 3
-assert risks["blank"] < 0.7 * risks["recorded"]
+assert blank < 0.7 * recorded
 
 # %% [markdown]
 # Most of the importance has gone. The model cares little how tall you are. It cares whether anyone
 # measured you, perhaps because people who seldom see a doctor are seldom diagnosed. Hiding the tape
-# measure would prevent no diabetes. These tools describe a model, and do not say what would happen
-# if you changed the feature in a person.
+# measure would prevent no diabetes.
 
 # %% [markdown]
 # ## Recap
 #
-# - C measures order. The Brier score measures the error of the risks, and needs a benchmark beside
-#   it.
-# - Both can be corrected for censoring with weights from $\hat G$.
+# - C and AUC(t) measure order. The Brier score measures the error of the risks, and needs a
+#   benchmark beside it. Net benefit measures the worth of acting on them.
+# - Where death competes, the risks and their scores must both allow for it.
+# - Weights for censoring come from the $\hat G$ of the people who are scored.
 # - A high C does not mean that a model is calibrated. Check that on held-out people, and again in
 #   each new population.
 # - Permutation importance and partial dependence describe the model, and not the disease. Related
@@ -393,7 +462,7 @@ assert risks["blank"] < 0.7 * risks["recorded"]
 #
 # ```{exercise} A hopeful doctor
 # :label: risk-hand
-# A doctor gives all eight people a 90% chance of being well at month 100. Work out her Brier score
+# A doctor gives all eight people a 10% risk of diabetes by month 100. Work out her Brier score
 # by hand, as `hopeful_brier`. Does she beat a colleague who says 50% to everyone?
 # ```
 
@@ -422,9 +491,9 @@ check(hopeful_brier, expected, within=0.005, hint="Divide by all eight people.")
 # %% [markdown]
 # ```{exercise} Recalibrate
 # :label: risk-recalibrate
-# Suppose that you were handed the survival chances in `tripled`, and did not know what was wrong.
-# Raising them to a power multiplies every hazard by that number. Find the `power` that makes their
-# mean equal to the test people's Kaplan–Meier estimate at ten years.
+# Suppose that you were handed the risks in `tripled`, and did not know what was wrong. Try mending
+# them as `1 - (1 - tripled) ** power`. Find the `power` that makes their mean equal to the test
+# people's observed risk at ten years.
 # ```
 
 # %% [markdown]
@@ -433,9 +502,9 @@ check(hopeful_brier, expected, within=0.005, hint="Divide by all eight people.")
 # ```
 
 # %%
-observed = KaplanMeierFitter().fit(time, event).predict(10)
+observed = observed_risk(y_test)
 powers = np.arange(0.1, 1, 0.005)
-misses = [abs(np.mean(tripled**p) - observed) for p in powers]
+misses = [abs(np.mean(1 - (1 - tripled) ** p) - observed) for p in powers]
 power = powers[np.argmin(misses)]
 print(f"Power: {power:.2f}")
 
@@ -446,11 +515,10 @@ assert abs(power - 1 / 3) < 0.04
 # population. We have now used the test people to fit it, so judge the result on others.
 
 # %% tags=["self-check"]
-target = KaplanMeierFitter().fit(y_test["time"], y_test["event"]).predict(10)
 check(
     power,
-    lambda p: abs(np.mean(tripled**p) - target) < 0.006,
-    hint="The hazards are too high, so try powers below 1.",
+    lambda p: abs(np.mean(1 - (1 - tripled) ** p) - observed_risk(y_test)) < 0.006,
+    hint="The risks are too high, so try powers below 1.",
 )
 
 # %% [markdown]
@@ -476,7 +544,7 @@ falls = []
 for _ in range(5):
     shuffled = X_test.copy()
     shuffled[body] = rng.permutation(X_test[body].to_numpy())
-    falls.append(forest.score(X_test, y_test) - forest.score(shuffled, y_test))
+    falls.append(c - forest.score(shuffled, y_test))
 body_importance = np.mean(falls)
 print(f"Together: {body_importance:.3f}, with a spread of {np.std(falls):.3f}")
 
@@ -487,7 +555,7 @@ assert body_importance > importance["importance"][body].max() + 0.01
 # matter more than any one of them seemed to. The figure still includes whether they were measured.
 
 # %% tags=["self-check"]
-check(body_importance, 0.059, within=0.013, hint="Move the three columns as one.")
+check(body_importance, 0.064, within=0.013, hint="Move the three columns as one.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -508,20 +576,16 @@ check(body_importance, 0.059, within=0.013, hint="Move the three columns as one.
 
 # %% [markdown]
 # The first clinic needs only the order, so the tripled model picks the same people as the forest.
-# The second needs the risks themselves, and would enrol far too many, as the counts below show.
+# The second needs the risks themselves, and would enrol far too many.
 #
 # Giving everyone the overall risk is perfectly calibrated, and no use to either. The first clinic
-# could not choose, and the second would enrol no one. A useful risk needs both order and
-# calibration.
+# could not choose, and the second would enrol no one.
 
 # %%
-over = {}
-for name, survival in (at_ten | {"Hazard tripled": tripled}).items():
-    over[name] = np.sum(1 - survival > 0.2)
-    print(f"{name}: {over[name]:,} people over 20%")
+enrolled = np.sum(risk > 0.2), np.sum(tripled > 0.2)
+print(f"Over 20%: {enrolled[0]:,} people by the forest, {enrolled[1]:,} if tripled")
 
-assert over["Hazard tripled"] > 3 * over["Conditional forest"]
-assert over["Same for everyone"] == 0
+assert enrolled[1] > 3 * enrolled[0]
 
 # %% [markdown]
 # ```{solution-end}
