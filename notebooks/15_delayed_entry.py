@@ -34,7 +34,7 @@ plots.use_style()
 # %% [markdown]
 # ## Eight people, by age
 #
-# The day of someone's first visit means nothing to their body. Their age does. So move the eight
+# Months since a first visit mean nothing to the body, but age does. So move the eight
 # people to a new clock, or *time scale*: years since birth. Each now has an *entry time* $e_i$, the
 # age at which they joined, as well as the age $t_i$ at which their follow-up ended.
 
@@ -128,13 +128,12 @@ def risk_both_ways(y, ages):
 
 
 estimate, ignoring = risk_both_ways(seen, [80]).loc[80]
-print(
-    f"{len(seen):,} people joined. True risk of death by 80: {np.mean(dies <= 80):.0%}"
-)
+truth = np.mean(dies <= 80)
+print(f"{len(seen):,} people joined. True risk of death by 80: {truth:.0%}.")
 print(f"Allowing for entry: {estimate:.0%}. Ignoring it: {ignoring:.0%}.")
 
-assert abs(estimate - np.mean(dies <= 80)) < 0.02
-assert ignoring < np.mean(dies <= 80) - 0.1
+assert abs(estimate - truth) < 0.02
+assert ignoring < truth - 0.1
 
 # %% [markdown]
 # No one was watched for more than ten years, yet we have the risk over thirty. Each age's hazard
@@ -172,10 +171,13 @@ plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
-# Ignoring entry hides more than half of the risk by 70. Cox's model needs the same small change:
-# each denominator of {eq}`eq-partial-likelihood` runs over the people of {eq}`eq-delayed-entry`.
-# Every death is then compared with people of the same age. So age is allowed for, whatever the shape
-# of its effect, and is no longer a feature.
+# So 62% of 50-year-olds live to be 80. Ignoring entry makes it 77%, and hides more than half of the
+# risk by 70.
+#
+# Cox's model needs the same small change: each denominator of {eq}`eq-partial-likelihood` runs over
+# the people of {eq}`eq-delayed-entry`. Every death is then compared with people of the same age. So
+# age is allowed for, whatever the shape of its effect, and is no longer a feature. A model's
+# `summary()` gives its hazard ratios, with 95% intervals.
 
 # %%
 by_study = rtif.CoxModel().fit(X[["sex"]], y).summary()
@@ -184,12 +186,7 @@ clocks = pd.concat(
     {"since the sample": by_study, "age": model.summary()}, names=["clock"]
 )
 
-assert (
-    by_study["hazard_ratio"].item()
-    < 1.15
-    < 1.4
-    < model.summary()["hazard_ratio"].item()
-)
+assert np.allclose(clocks["hazard_ratio"], [1.1, 1.5], atol=0.05)
 assert X["age"][X["sex"] == "F"].mean() > X["age"][X["sex"] == "M"].mean() + 1
 clocks[["hazard_ratio", "lower", "upper"]].round(2)
 
@@ -215,6 +212,7 @@ assert np.isclose(from_70, 1 - S80 / S70)
 # Now for a feature that changes. Patients join a waiting list for a new heart, and get one if they
 # are still alive when a donor is found. We simulate a transplant that does *nothing*: the day of
 # death is drawn with no regard to it. Then we compare those who had one with those who did not.
+# `ridge=0` turns off the model's penalty, so that it fits as other libraries do.
 
 # %%
 rng = np.random.default_rng(0)
@@ -276,7 +274,7 @@ assert as_it_changed["lower"] < 1 < as_it_changed["upper"]
 # The false benefit has gone. Here is the real thing: 103 patients who were accepted by the Stanford
 # heart transplant programme, of whom 69 got a heart. {func}`~rtif.datasets.load_heart` gives their
 # start/stop rows, in days. `year` is the date of acceptance, in years from the programme's start,
-# and `surgery` marks an earlier bypass. `ridge=0` turns off the penalty, as in other libraries.
+# and `surgery` marks an earlier bypass.
 
 # %%
 X_heart, y_heart = datasets.load_heart()
@@ -286,11 +284,13 @@ library = CoxTimeVaryingFitter().fit(
     X_heart.join(y_heart), "event", "entry", "time", id_col="id"
 )
 assert np.allclose(heart["coefficient"], library.params_[heart.index], atol=1e-5)
+assert np.allclose(heart["se"], library.standard_errors_[heart.index], rtol=0.05)
 heart.round(2)
 
 # %% [markdown]
 # Because `y` has an `id`, the standard errors in `se` are *robust*, or *sandwich*, ones. They come
-# from how far each patient, with all of their rows together, pulls the estimate.
+# from how far each patient, with all of their rows together, pulls the estimate. Here they are
+# within 5% of the ordinary ones, since a patient dies only once. They will matter for clusters.
 #
 # ## Landmarks
 #
@@ -398,10 +398,8 @@ assert abs(weighted - whole) < 0.015 < 0.1 < plain - whole
 twice = np.repeat(np.arange(len(X)), 2)
 X_twice, y_twice = X[["sex"]].iloc[twice], y.iloc[twice]
 errors = {"Once": by_study["se"].item()}
-for name, target in {
-    "Twice": y_twice,
-    "Twice, with id": y_twice.assign(id=twice),
-}.items():
+targets = {"Twice": y_twice, "Twice, with id": y_twice.assign(id=twice)}
+for name, target in targets.items():
     errors[name] = rtif.CoxModel().fit(X_twice, target).summary()["se"].item()
 print("\n".join(f"{name}: se = {error:.3f}" for name, error in errors.items()))
 
@@ -432,11 +430,12 @@ except ValueError as error:
 from_50 = rtif.cumulative_incidence(**with_him, times=70, given=50).item()
 print(f"Alive at 70, given alive at 50: {1 - from_50:.0%}")
 
+assert life_table(**with_him).loc[45, "survival"] == 0
 assert np.isclose(from_50, dead_by.loc[70, "allowing for entry"])
 
 # %% [markdown]
-# One man outvotes nearly 8,000 people. `rtif` refuses so thin a start. Always look at the numbers at
-# risk, and begin the curve where there are plenty.
+# One man outvotes nearly 8,000 people. `rtif` refuses so thin a start, but not a thin stretch later
+# on, like Hal's. Always look at the numbers at risk, and use the curve only where there are plenty.
 #
 # **A feature that will change.** A Cox model on start/stop rows links today's tests to today's
 # hazard. A five-year risk needs the tests of the next five years, and no one has those.

@@ -223,7 +223,7 @@ assert results.loc["RTIF", "vs_cox"] > 0
 # The warning appears here, yet RTIF scores well. That is probably because two patients in five
 # died, and its trouble comes with rare events. Also, most of the censored patients did not drop
 # out: they were alive at last contact. The features may only be telling who joined late. If you
-# know each person's time from entry to the close of the study, give that column as `--upper`.
+# know each person's time from baseline to the close of the study, give that column as `--upper`.
 #
 # **Are the risks the right size?** The report has the calibration plot and the importances of
 # {ref}`risk`, from the held-out folds. Here is the calibration of two of the models.
@@ -290,8 +290,8 @@ risks.map("{:.0%}".format)
 #
 # A feature from after the clock started is a second kind of *leak*. Unlike the kind in
 # {ref}`nested-cv`, no pipeline stops it. So `compare`, `nested_cv` and `score` first look for a column
-# that restates the event, such as a cause of death, or nearly gives the time, alone or less another.
-# Before making folds, they also look for people who repeat with no `id`. Here are two such tables.
+# that restates the event, such as a cause of death, or that nearly gives the time, alone or with another.
+# Before making folds, they also look for people who repeat with no `id`. Here are two bad tables.
 # One has each patient's age when last seen. The other has a row for each visit to the clinic.
 
 
@@ -312,11 +312,11 @@ for X, y in [
         print(error, end="\n\n")
 
 # %% [markdown]
-# If a column that is named really was known at the start, `--trust` lets it in. {ref}`leaks` lists
-# the signs. They are all blatant, so that honest risk factors pass, and so a column that gives away
-# only part of the outcome passes too. Suppose that the clinic had added the number of yearly
-# check-ups that each patient attended. We invent that column, and let each patient come seven years
-# in ten.
+# The first needs its column dropped, and the second needs `--id`. Use `--trust` only for a column that
+# you are sure was known at the start. The signs that this *leak guard* knows are all blatant (see
+# {ref}`leaks`), so that honest risk factors pass. A column that gives away only part of the outcome
+# passes too. Suppose that the clinic had added the number of yearly check-ups that each patient
+# attended. We invent that column, and let each patient come seven years in ten.
 
 # %%
 years_followed = (data.y["time"] // 365).astype(int)
