@@ -434,8 +434,8 @@ assert life_table(**with_him).loc[45, "survival"] == 0
 assert np.isclose(from_50, dead_by.loc[70, "allowing for entry"])
 
 # %% [markdown]
-# One man outvotes nearly 8,000 people. `rtif` refuses so thin a start, but not a thin stretch later
-# on, like Hal's. Always look at the numbers at risk, and use the curve only where there are plenty.
+# One man outvotes nearly 8,000 people. `rtif` will not carry a curve past so thin a time, but a
+# stretch with a dozen people gets through. Always look at the numbers at risk, and use the curve only where there are plenty.
 #
 # **A feature that will change.** A Cox model on start/stop rows links today's tests to today's
 # hazard. A five-year risk needs the tests of the next five years, and no one has those.

@@ -142,17 +142,18 @@ def cumulative_incidence(
     )
     if given is not None:
         outcome = since(outcome, check_times(given, outcome.time, "given").item())
-    return observed_risk(outcome, check_times(times, outcome.time))
+    at = check_times(times, outcome.time)
+    if (thin := thin_times(outcome)).min(initial=np.inf) <= at.max():
+        raise ValueError(too_thin(thin[thin <= at.max()].max()))
+    return observed_risk(outcome, at)
 
 
 def observed_risk(outcome: Outcome, times: np.ndarray) -> np.ndarray:
-    """Do the work of :func:`cumulative_incidence`."""
-    refuse_thin_start(outcome)
+    """Do the work of :func:`cumulative_incidence`, with NaN wherever it has no answer."""
     sets = RiskSets(outcome.of_any_cause())
     risk = aalen_johansen(sets.ending(outcome.event), sets.ending(sets.event), sets.total())
-    return np.where(
-        is_followed(outcome, times), risk[sets.times.searchsorted(times, "right")], np.nan
-    )
+    is_known = is_followed(outcome, times) & (times < thin_times(outcome).min(initial=np.inf))
+    return np.where(is_known, risk[sets.times.searchsorted(times, "right")], np.nan)
 
 
 def is_followed(outcome: Outcome, times: np.ndarray) -> np.ndarray:
@@ -169,31 +170,33 @@ def since(outcome: Outcome, start: float) -> Outcome:
     return later if later.entry is None else replace(later, entry=np.maximum(later.entry, start))
 
 
-def thin_start(outcome: Outcome) -> float:
-    """Give the last event among a few early entrants, from which a curve must start; or -inf.
+def thin_times(outcome: Outcome) -> np.ndarray:
+    """Give the times of events among so few that no curve can be carried past them.
 
     If the only person at risk has the event, a curve falls to 0, for all who enter later too.
     """
     if outcome.entry is None:
-        return -np.inf
+        return np.zeros(0)
     sets = RiskSets(replace(outcome.of_any_cause(), weight=None))
-    at_risk, n_to_come = (
-        sets.total(),
-        len(outcome) - np.sort(outcome.entry).searchsorted(sets.times),
+    at_risk, n_entered = sets.total(), np.sort(outcome.entry).searchsorted(sets.times)
+    is_emptied = (sets.ending(sets.event) == at_risk) & (n_entered < len(outcome))
+    return sets.times[is_emptied | ((at_risk < _THIN) & (n_entered < len(outcome) - 10 * _THIN))]
+
+
+def thin_start(outcome: Outcome) -> float:
+    """Give the last of the thin times before half have entered, where curves start; or -inf."""
+    if outcome.entry is None:
+        return -np.inf
+    times = thin_times(outcome)
+    return float(times[times <= np.median(outcome.entry)].max(initial=-np.inf))
+
+
+def too_thin(time: float) -> str:
+    """Say why there is no risk past one of the thin times."""
+    return (
+        f"Almost no one was at risk at the event at {time:g}, and others entered later, so no risk "
+        "can be counted across it. Start there or later, with given=."
     )
-    is_emptied = (sets.ending(sets.event) == at_risk) & (n_to_come > 0)
-    is_few = (at_risk < _THIN) & (n_to_come > 10 * _THIN)
-    is_early = n_to_come > len(outcome) / 2
-    return float(sets.times[(is_emptied | is_few) & is_early].max(initial=-np.inf))
-
-
-def refuse_thin_start(outcome: Outcome) -> None:
-    """Refuse an outcome whose curves would all rest on a few early entrants."""
-    if (start := thin_start(outcome)) > -np.inf:
-        raise ValueError(
-            f"Almost no one had entered by the event at {start:g}, so no risk can be counted from "
-            "before it. Start later: use given=, or keep only the follow-up after that time."
-        )
 
 
 class WeightSummary(NamedTuple):
@@ -205,7 +208,11 @@ class WeightSummary(NamedTuple):
 
 
 def censoring_survival(
-    time: ArrayLike, event: ArrayLike, *, events_first: bool = False
+    time: ArrayLike,
+    event: ArrayLike,
+    *,
+    competing: ArrayLike | None = None,
+    events_first: bool = False,
 ) -> StepCurve:
     r"""Estimate G(t), the chance of still being uncensored after time t.
 
@@ -220,6 +227,8 @@ def censoring_survival(
     ----------
     time, event : array-like
         Follow-up times, and 1 for an event or 0 for a censored time.
+    competing : array-like, optional
+        Above 0 where a competing event ended follow-up, which is then not a censored time.
     events_first : bool
         Take people whose event is at :math:`j` out of :math:`n_j`, as R and
         scikit-survival do. The paper leaves them in.
@@ -229,14 +238,20 @@ def censoring_survival(
     StepCurve
         Call it with one time or several.
     """
-    return censoring_curve(check_time_and_event(time, event, needs_event=False), events_first)
+    return censoring_curve(
+        check_time_and_event(time, event, competing=competing, needs_event=False), events_first
+    )
 
 
 def censoring_curve(outcome: Outcome, events_first: bool = True) -> StepCurve:
     """Give G. With delayed entry it is the chance of being *in* the study, so it rises too."""
     if outcome.entry is None:
         return kaplan_meier(who_is_censored(outcome, events_first))
-    refuse_thin_start(outcome)
+    if (start := thin_start(outcome)) > -np.inf:
+        raise ValueError(
+            f"Almost no one had entered by the event at {start:g}, so there are no weights to "
+            "score by. Keep only the follow-up after it, and predict with given=."
+        )
     # Of those who are free of everything at t, the share who are at risk just after it.
     times = np.union1d(outcome.entry, outcome.time[outcome.cause == 0])
     sets, free = (

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rtif._support.messages import listing
 from rtif.base import SurvivalEstimator
-from rtif.censoring import thin_start
+from rtif.censoring import thin_start, thin_times, too_thin
 from rtif.cox.design import row_blocks
 from rtif.cox.solver import PartialLikelihood
 from rtif.outcome import Outcome, check_times
@@ -45,7 +45,8 @@ class Timeline:
     times: np.ndarray  # at which any cause's hazard rises
     n_events: np.ndarray
     n_causes: int
-    start: float  # no risk can be counted from before this
+    thin: np.ndarray  # no risk can be counted across these
+    start: float  # from which a restricted mean counts
     horizon: float
     last_time: float
 
@@ -53,7 +54,14 @@ class Timeline:
     def of(cls, outcome: Outcome, horizon: float) -> "Timeline":
         """Read it from the training rows."""
         events = np.unique(outcome.time[outcome.cause > 0], return_counts=True)
-        return cls(*events, outcome.n_causes, thin_start(outcome), horizon, outcome.time.max())
+        return cls(
+            *events,
+            outcome.n_causes,
+            thin_times(outcome),
+            thin_start(outcome),
+            horizon,
+            outcome.time.max(),
+        )
 
     def steps_to(self, last: float, most: int) -> np.ndarray:
         """Give the times up to `last` at which a product limit stops: all, or `most` of them."""
@@ -162,13 +170,12 @@ class RiskEstimator(SurvivalEstimator):
                 stacklevel=3,
             )
             risks[..., is_late] = np.nan
-        if (is_early := starts < timeline.start).any():
+        n_crossed = timeline.thin.searchsorted(at, "right")
+        if (is_cut := n_crossed > timeline.thin.searchsorted(starts, "right")[:, None]).any():
             warnings.warn(
-                f"Almost no one had entered by the event at {timeline.start:g}, so a risk from "
-                "before it is NaN. Start there or later, with given=.",
-                stacklevel=3,
+                f"{too_thin(timeline.thin[n_crossed.max() - 1])} It is NaN.", stacklevel=3
             )
-            risks[np.resize(is_early, len(risks))] = np.nan
+            risks = np.where(is_cut[:, None], np.nan, risks)
         return risks
 
     def _blocks(

@@ -1,6 +1,6 @@
 """The one place where an outcome is checked and encoded."""
 
-from collections.abc import Sized
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -210,19 +210,9 @@ def check_time_and_event(
             labels.isna().to_numpy(), f"{words.id!r} is missing in", "Give every row its person."
         )
         outcome = replace(outcome, id=labels.to_numpy())
-    if outcome.id is not None and outcome.entry is not None:
-        row, next_row = successive_rows(outcome)
-        rows = np.arange(len(outcome))
-        refuse(
-            np.isin(rows, next_row[outcome.entry[next_row] < outcome.time[row]]),
-            f"Two rows of one {words.id!r} overlap in",
-            f"With {words.entry!r}, an {words.id!r} is one person, whose rows follow each other.",
-        )
-        refuse(
-            np.isin(rows, row[outcome.cause[row] > 0]),
-            f"An event comes before the last row of its {words.id!r} in",
-            "Follow-up ends at the first event: leave out the rows after it.",
-        )
+    if outcome.id is not None:
+        for is_bad, fault, cure in _faults_of_people(outcome, words):
+            refuse(is_bad, fault, cure)
     if upper is not None:
         # A known time needs no bound, so whatever stands there is not read.
         times, bounds = outcome.time, outcome.time.copy()
@@ -236,6 +226,33 @@ def check_time_and_event(
         )
         outcome = replace(outcome, upper=bounds)
     return outcome
+
+
+def _faults_of_people(outcome: Outcome, words: Wording) -> Iterator[tuple[np.ndarray, str, str]]:
+    """Check how the rows of one id fit together. Give the rows at fault, the fault and the cure."""
+    rows, has_ended = np.arange(len(outcome)), outcome.cause > 0
+    if outcome.entry is not None:
+        row, next_row = successive_rows(outcome)
+        yield (
+            np.isin(rows, next_row[outcome.entry[next_row] < outcome.time[row]]),
+            f"Two rows of one {words.id!r} overlap in",
+            f"With {words.entry!r}, an {words.id!r} is one person, whose rows follow each other.",
+        )
+        yield (
+            np.isin(rows, row[has_ended[row]]),
+            f"An event comes before the last row of its {words.id!r} in",
+            "Follow-up ends at the first event: leave out the rows after it.",
+        )
+        return
+    # In a cluster of different people, an event is as likely to come first as last.
+    times = pd.Series(outcome.time).groupby(outcome.id, sort=False)
+    is_telling = has_ended & (times.transform("size").to_numpy() > 1)
+    if is_telling.sum() >= 20 and (times.rank(ascending=False).to_numpy()[is_telling] == 1).all():
+        yield (
+            is_telling,
+            f"Every event is the latest time of its {words.id!r}, as in",
+            "These are start/stop rows, so give each one's start as 'entry' (--entry).",
+        )
 
 
 def successive_rows(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:

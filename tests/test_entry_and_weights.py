@@ -54,12 +54,40 @@ def test_an_entry_that_ties_an_event_comes_after_it():
 def test_a_lone_early_entrant_does_not_take_everyone_with_them():
     y = pd.DataFrame({"entry": [0, 2, 2, 2, 2], "time": [1, 3, 4, 5, 6], "event": [1, 1, 0, 1, 0]})
     model = CoxModel().fit(X := np.ones((5, 1)), y)
-    with pytest.warns(UserWarning, match="Almost no one had entered by the event at 1"):
+    with pytest.warns(UserWarning, match="Almost no one was at risk at the event at 1"):
         assert np.isnan(model.predict_survival(X, [5])).all()
-    with pytest.raises(ValueError, match="Almost no one had entered"):
+    with pytest.raises(ValueError, match="Almost no one was at risk"):
         rtif.cumulative_incidence(**y, times=5)
     assert_allclose(model.predict_survival(X, [5], given=2), 0.375)
     assert_allclose(rtif.cumulative_incidence(**y, times=5, given=2), 0.625)
+
+
+def test_no_risk_is_carried_across_a_stretch_with_almost_no_one():
+    rng = np.random.default_rng(0)
+    entry = np.repeat([0, 12], [600, 400])
+    wait = rng.exponential(100, 1000)
+    y = pd.DataFrame({"entry": entry, "time": entry + wait.clip(max=10), "event": wait < 10})
+    y.loc[0] = 0, 11, True
+    with pytest.raises(ValueError, match="at the event at 11"):
+        rtif.cumulative_incidence(**y, times=20)
+    model = CoxModel().fit(X := np.ones((1000, 1)), y)
+    with pytest.warns(UserWarning, match="at the event at 11"):
+        risk = model.predict_risk(X[:2], [10, 20], given=[0, 12])
+    assert_allclose(risk, [[0.095, np.nan], [0, 0.077]], atol=0.03)
+
+
+def test_start_stop_rows_need_both_entry_and_id():
+    X, y = datasets.load_heart()
+    with pytest.raises(ValueError, match="shows that people repeat: one row starts where"):
+        rtif.nested_cv(CoxModel(), X, y.drop(columns="id"))
+    with pytest.raises(ValueError, match="start/stop rows"):
+        CoxModel().fit(X, y.drop(columns="entry"))
+
+
+def test_correlated_terms_are_not_taken_for_separation():
+    X, y = datasets.load_nafld()
+    X = X[["bmi"]].dropna().assign(square=X["bmi"] ** 2)
+    assert "note" not in CoxModel().fit(X, y.loc[X.index]).summary()
 
 
 @pytest.mark.parametrize("table", [ROWS, cut(cut(ROWS, 1.5), 4)])
@@ -239,7 +267,7 @@ def test_a_cluster_is_never_split(forest):
     found = rtif.nested_cv(forest, X, y, {}, outer_folds=5, progress=False)
     assert found.fold.groupby(y["id"]).nunique().max() == 1
     split = rtif.nested_cv(forest, X, y.drop(columns="id"), {}, outer_folds=5, progress=False)
-    assert found.mean < 0.58 < 0.63 < split.mean
+    assert found.mean < 0.6 < 0.63 < split.mean
 
 
 def test_a_cluster_is_out_of_bag_as_one():
@@ -257,7 +285,7 @@ def test_compare_on_start_stop_rows(tmp_path):
     assert set(found.results["model"]) == {"Cox", "Age alone"}
     assert found.results[["people", "events"]].iloc[0].tolist() == [103, 75]
     assert found.results[["uno_c", "brier"]].notna().all(axis=None)
-    assert "cannot use 'entry': IPC forest, RTIF, XGBoost, Conditional forest" in repr(found)
+    assert "a way to use 'entry': IPC forest, RTIF, XGBoost, Conditional forest" in repr(found)
 
 
 def test_compare_with_age_as_the_clock(tmp_path):

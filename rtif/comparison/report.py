@@ -1,6 +1,6 @@
 """The report of ``rtif compare``."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -22,7 +22,7 @@ def comparison_report(
     people = one_row_each(outcome)[1]
     start = usual_start(people)
     estimate = "Aalen–Johansen" if outcome.n_causes > 1 else "Kaplan–Meier"
-    results, horizon = found.results.set_index("model").rename_axis(None), f"{found.horizon:g}"
+    results, horizon = found.results.set_index("model").rename_axis(None), f"{found.horizon:.5g}"
 
     def with_interval(value: str, lower: str, upper: str, sign: str = "") -> list[str]:
         rows = results[[value, lower, upper]].to_numpy()
@@ -42,8 +42,9 @@ def comparison_report(
     sections = [
         Section(
             "Who has the event",
-            f"{counts} This is the {estimate} estimate of the "
-            "risk. It is read at regular times, so that it shows no one's own.",
+            f"{counts} This is the {estimate} estimate of the risk. It is read at regular times, "
+            "so that it shows no one's own.",
+            points=list(_how_to_read(outcome, people, start)),
             figure=picture(lambda ax: plots.incidence_plot(since(people, start), ax=ax)),
         ),
         Section(
@@ -62,8 +63,8 @@ def comparison_report(
         Section(
             "Whether the risks are the right size",
             f"Held-out people, in fifths of predicted risk by time {horizon}. Points on the "
-            "diagonal are calibrated. RTIF and the IPC forest predict no risks. "
-            + _about_risks(outcome, people, start),
+            "diagonal are calibrated. A small cohort has fewer groups, and a model that gives no "
+            "risks is not shown.",
             figure=picture(lambda ax: plots.calibration_plot(found.calibration, ax=ax)),
         ),
         Section(
@@ -84,15 +85,29 @@ def comparison_report(
     return render(f"Survival models on {title}", found.warnings, sections)
 
 
-def _about_risks(outcome: Outcome, people: Outcome, start: float) -> str:
-    text = (
-        "The risks allow for the competing events."
-        if outcome.n_causes > 1
-        else "No competing event was named. If death can forestall the event and is counted as "
-        "censoring, these risks are too high."
-    )
+def _how_to_read(outcome: Outcome, people: Outcome, start: float) -> Iterator[str]:
+    """Say what the outcome's columns mean for every figure of the report."""
+    if outcome.n_causes > 1:
+        yield (
+            "The risks allow for the competing events, and C asks who will really have the event. "
+            "RTIF and the IPC forest take a competing event for censoring, and can score badly."
+        )
+    else:
+        yield (
+            "No competing event was named. If something else can rule the event out, as death "
+            "does a disease, and it is counted as censoring, the risks here are too high."
+        )
     if people.entry is not None:
-        text += f" They are for someone who is free of everything at about time {start:g}."
+        yield (
+            f"People enter late, so the risks are for someone free of everything at time "
+            f"{start:.4g}. C compares people who were at risk together: if the time is age, age "
+            "earns no credit."
+        )
     if len(people) < len(outcome):
-        text += " Each person's is predicted from their first row."
-    return text + (" Every figure is weighted." if outcome.weight is not None else "")
+        yield (
+            "Harrell's C uses each row while it is in force. The other scores and the calibration "
+            "hold a person's first row still. Where the features go on to change, such risks can "
+            "be far out: for risks, fit a model at a landmark (rtif.landmark)."
+        )
+    if outcome.weight is not None:
+        yield "The curves and scores are weighted. The counts are not."

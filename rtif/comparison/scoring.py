@@ -164,7 +164,11 @@ def _models(
     for column in outcome.columns:
         if unable := [name for name, model in models.items() if column in model.estimator.refuses]:
             models = {name: model for name, model in models.items() if name not in unable}
-            skipped.append(f"Skipped, as they cannot use {column!r}: {', '.join(unable)}.")
+            skipped.append(
+                f"Skipped, for lack of a way to use {column!r}: {', '.join(unable)}."
+                + " To try them, start everyone at one time with rtif.landmark."
+                * (column == "entry")
+            )
     for name, model in list(models.items()):
         try:
             if model.estimator.needs:

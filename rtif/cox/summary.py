@@ -38,6 +38,7 @@ class Estimates(NamedTuple):
         information = fit.root @ fit.root.T - (ridge - NO_RIDGE / 1000) * eye
         step = np.linalg.solve(information, ridge * fit.coefficients)
         is_runaway = np.abs(step) * np.ptp(fit.Z, axis=0) > 0.7
+        is_runaway &= np.ptp(fit.Z @ step) > 0.7  # the steps of correlated terms may cancel
         is_repeat = np.linalg.inv(information).diagonal() * NO_RIDGE > 10
         is_runaway &= ~is_repeat | (np.abs(fit.coefficients) > 5)
         notes = np.select(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.integrate import trapezoid
 
-from rtif.censoring import RiskSets, aalen_johansen, since, thin_start
+from rtif.censoring import RiskSets, aalen_johansen, since, thin_start, thin_times
 from rtif.experiment.inspection import final_step
 from rtif.landmarks import joined_rows, with_final_outcome
 from rtif.metrics.concordance import uno_pairs
@@ -85,6 +85,9 @@ class Yardstick:
                 f"The horizon must be above {max(start, 0):g} and reach the first event."
             )
         latest = np.sort(pd.Series(outcome.time).groupby(fold).max())[-2]
+        for k in np.unique(fold):  # a model has no risks past a time when almost no one is at risk
+            thin = thin_times(outcome.take(fold != k))
+            latest = min([latest, *(thin[thin > start] * 0.999)])
         if horizon > latest:
             raise ValueError(
                 f"Too few people were followed to {horizon:g} both to learn risks there and to "
@@ -162,6 +165,9 @@ def pooled_calibration(folds: Iterable[dict[str, list]]) -> pd.DataFrame:
     people, followed, total, total_risk = counts.to_numpy().T[:4]
     events, endings, at_risk = np.split(counts.to_numpy()[:, 4:], 3, axis=1)
     observed, any_cause = (aalen_johansen(n, endings, at_risk)[:, -1] for n in (events, endings))
+    # With delayed entry a group can run out of people, and then gain more.
+    is_emptied = ((endings > 0) & np.isclose(endings, at_risk)).cumsum(axis=1) > 0
+    observed[(is_emptied[:, :-1] & (at_risk[:, 1:] > 1e-9 * total[:, None])).any(axis=1)] = np.nan
     table = {
         "people": people.astype(int),
         "predicted": total_risk / total,

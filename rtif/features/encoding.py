@@ -297,7 +297,7 @@ def _refuse_numbered_rows(column: pd.Series) -> None:
         raise ValueError(
             f"Column {column.name!r} looks like an identifier, and it repeats in "
             f"{rows_where(numbers.duplicated())}. Keep one row a person, so that no one is both "
-            "trained and tested on, and then drop the column."
+            "trained and tested on, and then drop the column; or move it to y as 'id' (--id)."
         )
     if numbers.nunique() > 0.9 * len(numbers):
         raise identifier_error(column)

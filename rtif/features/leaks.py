@@ -61,9 +61,7 @@ def refuse_leaks(
             cure = (
                 "Keep one row a person, or give each row's person as the column 'id' of y (--id)."
             )
-            refuse(
-                repeat_signs(*_as_arrays(labelled), outcome.time[some], outcome.event[some]), cure
-            )
+            refuse(repeat_signs(*_as_arrays(labelled), outcome.take(some)), cure)
 
 
 def refuse_outcome_in_features(X: Any, outcome: Outcome) -> None:

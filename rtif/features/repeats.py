@@ -7,12 +7,12 @@ import pandas as pd
 
 from rtif.features.leaked_times import Sign
 from rtif.folds import count_matches, same_values
+from rtif.outcome import Outcome
 
 
-def repeat_signs(
-    codes: np.ndarray, numbers: np.ndarray, time: np.ndarray, event: np.ndarray
-) -> Iterator[Sign]:
-    """Find a column whose rows of one value share their outcome, or share other features."""
+def repeat_signs(codes: np.ndarray, numbers: np.ndarray, outcome: Outcome) -> Iterator[Sign]:
+    """Find a column whose rows of one value share an outcome or other features, or follow on."""
+    time, event = outcome.time, outcome.event
     ending, is_whole = pd.factorize(time)[0], ~(numbers > np.floor(numbers)).any(axis=1)
     n_values, sign = (
         codes.max(axis=1) + 1,
@@ -28,9 +28,25 @@ def repeat_signs(
             and np.sum(np.bincount(same_values([code[cases], ending[cases]])) > 1) >= 8
         ):
             yield [place], f"{sign} their outcome"
+        if outcome.entry is not None and _follows_on(code, outcome.entry, time, outcome.cause == 0):
+            yield (
+                [place],
+                "shows that people repeat: one row starts where another of its value stops",
+            )
         has_small_groups = np.sum(code >= 0) <= 10 * n_values[place]
         if is_whole[place] and has_small_groups and _fixes_others(codes, numbers[place], place):
             yield [place], f"{sign} other features"
+
+
+def _follows_on(code: np.ndarray, entry: np.ndarray, time: np.ndarray, goes_on: np.ndarray) -> bool:
+    """Say whether rows start just where another with their value stops, as start/stop rows do."""
+
+    def n_joins(values: np.ndarray) -> int:
+        ends = same_values([np.tile(values, 2), np.append(entry, time)])
+        return np.isin(ends[: len(time)], ends[len(time) :][goes_on]).sum()
+
+    by_chance = n_joins(np.random.default_rng(0).permutation(code))
+    return n_joins(code) >= max(20, 0.05 * len(time), 4 * by_chance)
 
 
 def _fixes_others(codes: np.ndarray, number: np.ndarray, place: int) -> bool:

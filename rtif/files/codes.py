@@ -90,7 +90,9 @@ def read_status(table: Table, name: str, codes: Codes) -> tuple[pd.Series, pd.Se
             "the event could still come."
         )
     for number, value in enumerate(competing, 1):
-        table.notes.append(f"Competing cause {number}: {_counted(words[competing[value]])}.")
+        table.notes.append(
+            f"Counted as competing cause {number}: {_counted(words[competing[value]])}."
+        )
     table.notes.append(f"Counted as censored: {_counted(words[is_left | censored.any(axis=1)])}.")
     cause = competing @ np.arange(1, competing.shape[1] + 1) if codes.competing else None
     return events.any(axis=1).astype(float).where(status.notna()), cause

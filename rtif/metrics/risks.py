@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.integrate import trapezoid
 
 from rtif._support.messages import check_count, listing
-from rtif.censoring import StepCurve, is_followed, observed_risk, thin_start
+from rtif.censoring import StepCurve, is_followed, observed_risk
 from rtif.metrics.weighting import Weighting
 from rtif.outcome import Outcome, check_numbers, check_same_rows, check_time_and_event, check_times
 
@@ -168,7 +168,8 @@ def calibration_table(
     DataFrame
         By group: ``people``, the mean ``predicted`` risk, and the ``observed`` risk, from
         :func:`cumulative_incidence`. It is NaN if the group's last member was censored before
-        the horizon, or too few had entered at its start. Equal predictions stay in one group.
+        the horizon, or with delayed entry almost none of it was at risk at some event.
+        Equal predictions stay in one group.
     """
     outcome, chances, at = check_chances(time, event, survival, [horizon], competing, entry, weight)
     risk, rows = 1 - chances[:, 0], {}
@@ -176,7 +177,7 @@ def calibration_table(
     for number in np.flatnonzero(np.bincount(groups)):
         members = np.flatnonzero(groups == number)
         group = outcome.take(members)
-        observed = observed_risk(group, at).item() if thin_start(group) == -np.inf else np.nan
+        observed = observed_risk(group, at).item()
         rows[number] = len(members), np.average(risk[members], weights=group.weights), observed
     table = pd.DataFrame.from_dict(rows, "index", columns=["people", "predicted", "observed"])
     return table.rename_axis("group")
@@ -222,7 +223,7 @@ def net_benefit(
             risk = observed_risk(outcome.take(is_treated), at).item()
             share = np.average(is_treated, weights=outcome.weights)
             benefits[place] = share * (risk - (1 - risk) * cut / (1 - cut))
-    why = "no one above that threshold was followed to the horizon"
+    why = "too few above that threshold were followed up to the horizon"
     return or_nan(benefits, np.isfinite(benefits), cuts, "net benefit", why)
 
 
