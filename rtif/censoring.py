@@ -171,7 +171,7 @@ def since(outcome: Outcome, start: float) -> Outcome:
 
 
 def thin_times(outcome: Outcome) -> np.ndarray:
-    """Give the times of events among so few that no curve can be carried past them.
+    """Give the times that no curve can be carried across: events among a few, and empty spells.
 
     If the only person at risk has the event, a curve falls to 0, for all who enter later too.
     """
@@ -180,7 +180,10 @@ def thin_times(outcome: Outcome) -> np.ndarray:
     sets = RiskSets(replace(outcome.of_any_cause(), weight=None))
     at_risk, n_entered = sets.total(), np.sort(outcome.entry).searchsorted(sets.times)
     is_emptied = (sets.ending(sets.event) == at_risk) & (n_entered < len(outcome))
-    return sets.times[is_emptied | ((at_risk < _THIN) & (n_entered < len(outcome) - 10 * _THIN))]
+    is_few = (at_risk < _THIN) & (n_entered < len(outcome) - 10 * _THIN)
+    grid = np.linspace(outcome.entry.min(), outcome.time.max(), 101)[1:]
+    is_empty = RiskSets(replace(outcome, weight=None), grid).total() == 0
+    return np.union1d(sets.times[is_emptied | is_few], grid[1:][is_empty[1:] & is_empty[:-1]])
 
 
 def thin_start(outcome: Outcome) -> float:
@@ -194,8 +197,8 @@ def thin_start(outcome: Outcome) -> float:
 def too_thin(time: float) -> str:
     """Say why there is no risk past one of the thin times."""
     return (
-        f"Almost no one was at risk at the event at {time:g}, and others entered later, so no risk "
-        "can be counted across it. Start there or later, with given=."
+        f"Almost no one was at risk at {time:g}, and others entered later, so no risk can be "
+        "counted across that time. Start there or later, with given=."
     )
 
 
@@ -249,7 +252,7 @@ def censoring_curve(outcome: Outcome, events_first: bool = True) -> StepCurve:
         return kaplan_meier(who_is_censored(outcome, events_first))
     if (start := thin_start(outcome)) > -np.inf:
         raise ValueError(
-            f"Almost no one had entered by the event at {start:g}, so there are no weights to "
+            f"Almost no one had entered by {start:g}, so there are no weights to "
             "score by. Keep only the follow-up after it, and predict with given=."
         )
     # Of those who are free of everything at t, the share who are at risk just after it.

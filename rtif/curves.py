@@ -95,7 +95,8 @@ class RiskEstimator(SurvivalEstimator):
         .. math:: F(t \mid x) = \int_\text{given}^t S(u- \mid x) \, dH(u \mid x)
 
         :math:`H` is the event's own, *cause-specific*, cumulative hazard, and :math:`S` the chance
-        of still being free of it and of every competing cause.
+        of still being free of it and of every competing cause. The features are held as they are
+        given. If the model learned from features that change, see :func:`rtif.landmark`.
 
         Parameters
         ----------

@@ -25,7 +25,7 @@ def assign_folds(
     kind = np.zeros(group.max(initial=-1) + 1, int)
     np.maximum.at(kind, group, np.unique(np.asarray(event), return_inverse=True)[1])
     if np.bincount(kind).max(initial=0) < n_folds:
-        raise ValueError(f"{len(kind)} people are too few for {n_folds} folds. Use fewer folds.")
+        raise ValueError(f"{len(kind)} people or clusters are too few for {n_folds} folds.")
     fold = np.empty(len(kind), int)
     splitter = StratifiedKFold(n_folds, shuffle=True, random_state=random_state)
     with warnings.catch_warnings():

@@ -46,6 +46,13 @@ def landmark(X: Any, y: Any, at: float) -> tuple[pd.DataFrame, pd.DataFrame]:
     return table, replace(ends, time=ends.time - at, upper=upper, entry=None).to_frame(table.index)
 
 
+def one_row_each(outcome: Outcome) -> tuple[np.ndarray, Outcome]:
+    """Join start/stop rows. Give each person's first row, and their follow-up from it on."""
+    rows = np.setdiff1d(np.arange(len(outcome)), joined_rows(outcome)[1])
+    people = with_final_outcome(outcome).take(rows)
+    return rows, people if np.any(people.entry) else replace(people, entry=None)
+
+
 def with_final_outcome(outcome: Outcome) -> Outcome:
     """Give each row the ending of the last row that follows on from it without a gap."""
     row, next_row = joined_rows(outcome)

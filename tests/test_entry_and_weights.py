@@ -54,7 +54,7 @@ def test_an_entry_that_ties_an_event_comes_after_it():
 def test_a_lone_early_entrant_does_not_take_everyone_with_them():
     y = pd.DataFrame({"entry": [0, 2, 2, 2, 2], "time": [1, 3, 4, 5, 6], "event": [1, 1, 0, 1, 0]})
     model = CoxModel().fit(X := np.ones((5, 1)), y)
-    with pytest.warns(UserWarning, match="Almost no one was at risk at the event at 1"):
+    with pytest.warns(UserWarning, match=r"Almost no one was at risk at [12]"):
         assert np.isnan(model.predict_survival(X, [5])).all()
     with pytest.raises(ValueError, match="Almost no one was at risk"):
         rtif.cumulative_incidence(**y, times=5)
@@ -68,12 +68,45 @@ def test_no_risk_is_carried_across_a_stretch_with_almost_no_one():
     wait = rng.exponential(100, 1000)
     y = pd.DataFrame({"entry": entry, "time": entry + wait.clip(max=10), "event": wait < 10})
     y.loc[0] = 0, 11, True
-    with pytest.raises(ValueError, match="at the event at 11"):
+    with pytest.raises(ValueError, match=r"at risk at 1[12]"):
         rtif.cumulative_incidence(**y, times=20)
     model = CoxModel().fit(X := np.ones((1000, 1)), y)
-    with pytest.warns(UserWarning, match="at the event at 11"):
+    with pytest.warns(UserWarning, match=r"at risk at 1[12]"):
         risk = model.predict_risk(X[:2], [10, 20], given=[0, 12])
     assert_allclose(risk, [[0.095, np.nan], [0, 0.077]], atol=0.03)
+
+
+def test_there_is_no_risk_or_score_at_ages_when_no_one_was_followed():
+    rng = np.random.default_rng(0)
+    entry, wait = rng.choice([40, 40, 60], 400), rng.exponential(30, 400)
+    y = pd.DataFrame({"entry": entry, "time": entry + wait.clip(max=10), "event": wait < 10})
+    with pytest.warns(UserWarning, match="Almost no one was at risk"):
+        risk = (
+            CoxModel()
+            .fit(X := np.ones((400, 1)), y)
+            .predict_risk(X[:3], [50, 59], given=[40, 55, 40])
+        )
+    assert np.isnan(risk).tolist() == [[False, True]] * 3
+    with pytest.warns(UserWarning, match="no Brier score at 57"):
+        assert np.isnan(rtif.brier_score(**y, survival=np.full(400, 0.5), times=57))
+
+
+def test_large_clusters_that_mean_nothing_do_not_flatten_the_risks():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 40))
+    y = pd.DataFrame({"time": rng.exponential(np.exp(-X[:, :4].sum(axis=1) / 2)), "event": 1})
+    spreads = [
+        clone(FORESTS[0]).fit(X, each).predict_risk_score(X).std()
+        for each in (y, y.assign(id=y.index % 10))
+    ]
+    assert spreads == pytest.approx([1, 1], abs=0.08)
+
+
+def test_one_cluster_has_no_error_and_rounding_is_no_feature():
+    X, y = datasets.other_cohorts()["veteran death"]
+    X = X[["karno"]].assign(same=np.where(X.index % 2, 0.1 + 0.2, 0.3))
+    table = CoxModel().fit(X, y.assign(id=1)).summary()
+    assert table["se"].isna().to_dict() == {"karno": True}
 
 
 def test_start_stop_rows_need_both_entry_and_id():

@@ -35,6 +35,9 @@ LEAKS = {
     "a grade for cases": lambda X, y: y["event"] * (1 + y.index % 3),
     "a cost for cases": lambda X, y: y["event"] * (1 + y.index),
     "a cause": lambda X, y: ("cause " + (y.index % 40).astype(str)).where(y["event"] == 1, ""),
+    "a cause, not always known": lambda X, y: (y.index % 9).where(
+        (y["event"] == 1) & chance(y, 0.8)
+    ),
     "a later endpoint": lambda X, y: y["time"] + y["event"] * (y.index % 20),
     "another endpoint, in days": lambda X, y: (
         365 * y["time"].mask(chance(y, 0.4), 1 + y.index % 14)
@@ -145,3 +148,26 @@ def test_a_bootstrap_resample_does_not_make_the_forest_too_sure():
     forest = rtif.ConditionalImputationForest(200, random_state=0).fit(X.iloc[rows], y.iloc[rows])
     truth = np.exp(-5 / 14 * np.exp(0.7 * new["bmi"]))
     assert np.abs(forest.predict_survival(new, [5])[:, 0] - truth).mean() < 0.06
+
+
+def test_areas_the_time_to_the_close_and_a_very_strong_predictor_are_not_leaks():
+    rng, (X, y) = np.random.default_rng(0), people(1000)
+    area, close = rng.integers(200, size=1000), rng.uniform(1, 12, 1000)
+    X = X[["age", "male"]].assign(area=area, urban=area * 7 % 3, poor=area * 13 % 41, close=close)
+    onset = rng.exponential(15, 1000)
+    refuse_leaks(X, check_outcome(y.assign(time=np.minimum(onset, close), event=onset < close)))
+    onset = np.exp(2 + 0.05 * (X["age"] - 70) + rng.normal(0, 0.15, 1000))
+    refuse_leaks(X, check_outcome(y.assign(time=np.minimum(onset, 12), event=onset < 12)))
+
+
+@pytest.mark.parametrize("leak", ["status", "last_age"])
+def test_start_stop_rows_may_not_know_how_their_person_ends(leak, r_table):
+    table = r_table("pbcseq").assign(last_age=lambda t: t["age"] + t["futime"] / 365.25)
+    stop = table.groupby("id")["day"].shift(-1)
+    y = pd.DataFrame(
+        {"entry": table["day"], "time": stop.fillna(table["futime"]), "id": table["id"]}
+    )
+    outcome = check_outcome(y.assign(event=stop.isna() & (table["status"] == 2)))
+    refuse_leaks(table[["age", "bili", "albumin", "edema"]], outcome)
+    with pytest.raises(ValueError, match=f"'{leak}'.* gives away"):
+        refuse_leaks(table[["age", leak]], outcome)

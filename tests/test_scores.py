@@ -82,7 +82,11 @@ def test_pairs_match_a_count_of_every_pair(seed):
     y, later, rng = small_cohort(seed)
     entry, weight = rng.integers(y["time"]), rng.uniform(1, 3, 60)
     time, event, competing = y.to_numpy(int).T
-    outlasts = (time > time[:, None]) | ((time == time[:, None]) & (event == 0)) | (competing == 1)
+    outlasts = (
+        (time > time[:, None])
+        | ((time == time[:, None]) & (event == 0))
+        | ((competing == 1) & (time > entry[:, None]))
+    )
     usable = event[:, None] * outlasts * (entry < time[:, None]) * np.outer(weight, weight)
     expected = [
         usable[order(later[:, None], later)].sum() for order in (np.less, np.greater, np.equal)
@@ -90,6 +94,13 @@ def test_pairs_match_a_count_of_every_pair(seed):
     assert_allclose(
         rtif.count_pairs(**y, entry=entry, weight=weight, predicted_time=later), expected
     )
+
+
+def test_the_age_at_entry_earns_nothing_when_hazards_are_constant():
+    rng = np.random.default_rng(0)
+    entry, (ill, die) = rng.uniform(50, 80, 6000), rng.exponential([[10], [5]], (2, 6000))
+    y = {"time": entry + np.minimum(ill, die), "event": ill < die, "competing": die < ill}
+    assert rtif.concordance_index(**y, entry=entry, risk=entry) == pytest.approx(0.5, abs=0.02)
 
 
 def population(n=40_000):

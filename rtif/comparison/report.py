@@ -8,7 +8,8 @@ import pandas as pd
 from rtif import plots
 from rtif.censoring import since
 from rtif.comparison.scoring import Comparison, describe_cohort, inspected_model
-from rtif.experiment.assessment import one_row_each, usual_start
+from rtif.experiment.assessment import usual_start
+from rtif.landmarks import one_row_each
 from rtif.outcome import Outcome, check_outcome
 from rtif.report import Section, picture, render
 
@@ -101,7 +102,8 @@ def _how_to_read(outcome: Outcome, people: Outcome, start: float) -> Iterator[st
         yield (
             f"People enter late, so the risks are for someone free of everything at time "
             f"{start:.4g}. C compares people who were at risk together: if the time is age, age "
-            "earns no credit."
+            "earns no credit. Uno's C and the Brier score assume that the features do not tell "
+            "when people enter."
         )
     if len(people) < len(outcome):
         yield (

@@ -11,9 +11,10 @@ import pandas as pd
 from rtif._support.extras import import_extra
 from rtif._support.messages import listing
 from rtif.experiment import Model, Protocol, run_experiment, untuned_models
-from rtif.experiment.assessment import one_row_each, pooled_calibration, usual_horizon
+from rtif.experiment.assessment import pooled_calibration, usual_horizon
 from rtif.experiment.dropout import model_censoring
 from rtif.features import FeatureEncoding, as_table
+from rtif.landmarks import one_row_each
 from rtif.metrics.concordance import pairs_of
 from rtif.outcome import Outcome, check_outcome, check_same_rows
 from rtif.tables import fold_interval, paired_differences, summarize_folds
@@ -196,7 +197,7 @@ def _about_censoring(c: float, models: Collection[str], people: Outcome) -> str:
         return text + "Uno's C and the Brier score are weighted by a model of who is censored."
     return text + (
         "With delayed entry, Uno's C and the Brier score weight everyone by one curve, which does "
-        "not allow for that. Harrell's C compares only people who were at risk together."
+        "not allow for that. Harrell's C compares only people who were followed together."
     )
 
 

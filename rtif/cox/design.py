@@ -55,7 +55,7 @@ class Design:
             present = column[~np.isnan(column)]
             if flag_gaps and 0 < len(present) < len(column):
                 flags.append((feature, np.nan))
-            if len(present) == 0 or present.min() == present.max():
+            if len(present) == 0 or np.ptp(present) <= 1e-13 * np.abs(present[0]):
                 continue
             if is_category[feature]:
                 levels, counts = np.unique(present, return_counts=True)

@@ -146,16 +146,18 @@ class CoxFit(NamedTuple):
         surprise = weights * (self.likelihood.event - self.expected)
         is_alone, blocks = groups.max() == len(Z) - 1, row_blocks(*Z.shape)
         pulls = None if is_alone else _by_group(groups, surprise) @ Z
-        variance, pull = np.empty((2, len(Z)))
+        pull = np.empty(len(Z))
         for rows in blocks:
-            whitened = solve_triangular(self.root, Z[rows].T, lower=True)
-            variance[rows] = (whitened**2).sum(axis=0)
-            pull[rows] = variance[rows] * surprise[rows]
+            whitened = theirs = solve_triangular(self.root, Z[rows].T, lower=True)
             if pulls is not None:
                 theirs = solve_triangular(self.root, pulls[groups[rows]].T, lower=True)
-                pull[rows] = (whitened * theirs).sum(axis=0)
-        leverage = np.bincount(groups, variance * weights * self.expected)[groups]
-        return self.score - pull / np.maximum(1 - leverage, 0.2)
+            pull[rows] = (whitened * theirs).sum(axis=0) * (surprise[rows] if is_alone else 1)
+        # The step is longer by the group's share of the information in that direction.
+        own, everyones = (
+            np.bincount(groups, pull * x) for x in (pull * weights * self.expected, surprise)
+        )
+        leverage = own / np.maximum(everyones, 1e-300)
+        return self.score - pull / np.maximum(1 - leverage, 0.2)[groups]
 
     def covariance(self, groups: np.ndarray | None = None) -> np.ndarray:
         """Give the coefficients' covariance; with `groups`, the robust sandwich estimate."""

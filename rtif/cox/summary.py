@@ -12,6 +12,8 @@ from rtif.outcome import Outcome
 
 #: Stands for a ridge of 0. It moves no coefficient, but lets columns that repeat be fitted.
 NO_RIDGE = 1e-9
+_TRACE = 1e-12  # of a ridge, which keeps a matrix invertible
+_NO_ERROR = "no interval: there are no events, or only one cluster"
 _INFINITE = "infinite: this term separates the events from the rest"
 _HELD = "held only by the ridge: without it, this may be infinite"
 _REPEATS = "cannot be told apart from other terms"
@@ -27,24 +29,27 @@ class Estimates(NamedTuple):
     @classmethod
     def of(cls, fit: CoxFit, outcome: Outcome, ridge: float) -> "Estimates":
         """Work out the errors, and find the terms that the data alone do not settle."""
-        inverse = covariance = fit.covariance()
-        if outcome.id is not None or outcome.weight is not None:
-            people = np.arange(len(outcome)) if outcome.id is None else same_values([outcome.id])
-            covariance = fit.covariance(people)
+        people = None if outcome.weight is None else np.arange(len(outcome))
+        if outcome.id is not None:
+            people = same_values([outcome.id])
+        errors = np.sqrt(fit.covariance(people).diagonal())
+        if not fit.likelihood.event.any() or (people is not None and people.max() == 0):
+            return cls(fit.coefficients, errors * np.nan, np.full(len(errors), _NO_ERROR))
 
         # Take the ridge away, and try a Newton step. Near a real optimum it is short. Where the
         # likelihood rises for ever, it adds about 1 to a log hazard ratio, however large that is.
-        eye = np.eye(len(inverse))
-        information = fit.root @ fit.root.T - (ridge - NO_RIDGE / 1000) * eye
+        information = fit.root @ fit.root.T + (_TRACE - ridge) * np.eye(len(errors))
         step = np.linalg.solve(information, ridge * fit.coefficients)
         is_runaway = np.abs(step) * np.ptp(fit.Z, axis=0) > 0.7
         is_runaway &= np.ptp(fit.Z @ step) > 0.7  # the steps of correlated terms may cancel
-        is_repeat = np.linalg.inv(information).diagonal() * NO_RIDGE > 10
+        # The data say nothing at all about a column that repeats others: only the trace is left.
+        # Nor do they about a term that has run far away, but that one is huge.
+        is_repeat = np.linalg.inv(information).diagonal() * _TRACE > 0.01
         is_runaway &= ~is_repeat | (np.abs(fit.coefficients) > 5)
         notes = np.select(
             [is_runaway, is_repeat], [_HELD if ridge > NO_RIDGE else _INFINITE, _REPEATS], ""
         )
-        return cls(fit.coefficients, np.sqrt(covariance.diagonal()), notes)
+        return cls(fit.coefficients, errors, notes)
 
     def table(self, terms: list, scale: np.ndarray) -> pd.DataFrame:
         """Give the table, in the columns' own units."""

@@ -10,7 +10,7 @@ from scipy.integrate import trapezoid
 
 from rtif.censoring import RiskSets, aalen_johansen, since, thin_start, thin_times
 from rtif.experiment.inspection import final_step
-from rtif.landmarks import joined_rows, with_final_outcome
+from rtif.landmarks import one_row_each
 from rtif.metrics.concordance import uno_pairs
 from rtif.metrics.risks import risk_groups, squared_errors
 from rtif.metrics.weighting import Weighting
@@ -32,13 +32,6 @@ def usual_horizon(y: pd.DataFrame) -> float:
         raise ValueError("Everyone has the same time, so there is no order to predict.")
     usual = np.quantile(before_the_end, 0.8, method="lower")
     return float(max(usual, min(outcome.time[outcome.event], default=0)))
-
-
-def one_row_each(outcome: Outcome) -> tuple[np.ndarray, Outcome]:
-    """Join start/stop rows. Give each person's first row, and their follow-up from it on."""
-    rows = np.setdiff1d(np.arange(len(outcome)), joined_rows(outcome)[1])
-    people = with_final_outcome(outcome).take(rows)
-    return rows, people if np.any(people.entry) else replace(people, entry=None)
 
 
 def usual_start(people: Outcome) -> float:

@@ -14,7 +14,7 @@ import pandas as pd
 from rtif._support.parallel import run_tasks
 from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
 from rtif.conditional import ConditionalImputationForest
-from rtif.experiment.assessment import Yardstick, one_row_each
+from rtif.experiment.assessment import Yardstick
 from rtif.experiment.checkpoints import fingerprint, read_checkpoint, write_checkpoint
 from rtif.experiment.inspection import permutation_importance
 from rtif.experiment.nested import PAPER_GRID
@@ -22,6 +22,7 @@ from rtif.experiment.plan import Grid, InnerFolds, NestedPlan
 from rtif.features import UnfamiliarDataWarning
 from rtif.features.leaks import refuse_leaks
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
+from rtif.landmarks import one_row_each
 from rtif.metrics.concordance import NoUsablePairsWarning, Ties
 from rtif.metrics.weighting import Weighting
 from rtif.outcome import check_outcome

@@ -27,24 +27,37 @@ def time_signs(numbers: np.ndarray, time: np.ndarray, event: np.ndarray) -> Iter
     for crosses, sign in [(np.greater, _NEVER_ABOVE), (np.less, _NEVER_BELOW)]:
         found, by_chance = (crosses(numbers, t).sum(axis=1) for t in (time, shuffled))
         is_bound = is_in_step & (by_chance >= np.maximum(0.05 * known, 10) + 50 * found)
-        yield from (([place], sign) for place in np.flatnonzero(is_bound).tolist())
+        for place in np.flatnonzero(is_bound).tolist():
+            if sign == _NEVER_ABOVE or _foretells(numbers[place], time, event):
+                yield [place], sign
 
     for place in np.flatnonzero(correlation > 0.1).tolist():
-        if _is_often_equal(numbers[place], time, shuffled, event):
+        column = numbers[place]
+        if _is_often_equal(column, time, shuffled, event) and _foretells(column, time, event):
             yield [place], "gives away the time: like another endpoint's time, it often equals it"
 
     # Ranks find the time on any scale. Only a column that is much like it is worth ranking.
-    ranks = rankdata(time)
+    # Where all are censored at once, or none is, only the events tell a leak from a risk factor.
+    ranks, share = (
+        rankdata(time),
+        _LEFT_OVER if len(np.unique(time[~event])) > 1 else _LEFT_OVER / 2,
+    )
     for place in np.flatnonzero(np.abs(correlation) > 0.3).tolist():
         column, own = numbers[place], rankdata(numbers[place], nan_policy="omit")
         is_exact = np.array_equal(own, ranks) and len(np.unique(time)) >= 10
-        if is_exact or _nearly_gives(column, time, event) or _nearly_gives(own, ranks, event):
+        if (
+            is_exact
+            or _nearly_gives(column, time, event, share)
+            or _nearly_gives(own, ranks, event, share)
+        ):
             yield [place], "gives away the time"
 
     # Such as the age when last seen, less the age at the start. One of the two will show a link.
     likeliest = np.argsort(-np.abs(correlation))[:200]
-    for first, second in np.argwhere(_explained_by_differences(numbers, likeliest, time) > 0.75):
-        if _nearly_gives(numbers[likeliest[first]] - numbers[second], time, event):
+    alone = np.fmax(correlation[likeliest, None] ** 2, correlation**2)
+    is_better = _explained_by_differences(numbers, likeliest, time) > np.fmax(0.75, (1 + alone) / 2)
+    for first, second in np.argwhere(is_better):
+        if _nearly_gives(numbers[likeliest[first]] - numbers[second], time, event, _LEFT_OVER):
             yield [likeliest[first], second], "gives away the time"
 
 
@@ -54,9 +67,10 @@ def exit_signs(
     """Judge by the time since entry. A column may follow the entry itself, as the age then does."""
     for columns in (numbers, numbers - entry):
         yield from time_signs(columns, time - entry, event)
-    to_exit, to_entry = (np.abs(_line(numbers, clock)[1]) for clock in (time, entry))
     for places, sign in time_signs(numbers, time, event):
-        if len(places) == 1 and not to_exit[places[0]] < to_entry[places[0]] + 0.01:
+        column = numbers[places[:1]] - numbers[places[1:]].sum(axis=0)
+        to_exit, to_entry = (abs(_line(column, clock)[1].item()) for clock in (time, entry))
+        if not to_exit < to_entry + 0.01:
             yield places, sign
 
 
@@ -91,7 +105,14 @@ def _is_often_equal(
     return False
 
 
-def _nearly_gives(column: np.ndarray, target: np.ndarray, event: np.ndarray) -> bool:
+def _foretells(column: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
+    """Tell another endpoint's time from the time to the study's close, whose C-index is a half."""
+    column, time, event = (values[~np.isnan(column)] for values in (column, time, event))
+    orders = np.sign(column - column[event, None])[time[event, None] < time]
+    return not len(orders) or abs(orders.mean()) > 0.1
+
+
+def _nearly_gives(column: np.ndarray, target: np.ndarray, event: np.ndarray, share: float) -> bool:
     """Say whether a line leaves little of the target over, for events and censored people alike.
 
     A risk factor cannot foretell when people leave, nor a date of entry when they fall ill.
@@ -100,7 +121,7 @@ def _nearly_gives(column: np.ndarray, target: np.ndarray, event: np.ndarray) -> 
     groups = [residuals[rows & is_known] for rows in (event, ~event)]
     if is_known.sum() < _FEWEST_ROWS or len(groups[0]) < 5:
         return False
-    bar = _LEFT_OVER * target[is_known].std()
+    bar = share * target[is_known].std()
     return all(np.sqrt(np.mean(group**2)) < bar for group in groups if len(group))
 
 

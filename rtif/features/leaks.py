@@ -15,6 +15,7 @@ from rtif.features.encoding import as_table
 from rtif.features.leaked_times import Sign, exit_signs, time_signs
 from rtif.features.repeats import repeat_signs
 from rtif.folds import same_values
+from rtif.landmarks import joined_rows, one_row_each
 from rtif.outcome import Outcome, as_floats
 
 _ENOUGH_OF_A_KIND, _ENOUGH_CELLS = 500, 500_000  # a larger table is sampled
@@ -36,32 +37,32 @@ def refuse_leaks(
     if table.empty:
         return
 
-    # Copies would count as fresh evidence, and folds keep them together anyway.
-    distinct = same_values([outcome.time, outcome.event, *hashable_columns(table)])
-    rows = np.random.default_rng(0).permutation(np.unique(distinct, return_index=True)[1])
-
     def refuse(signs: Iterator[Sign], cure: str) -> None:
         for places, sign in signs:
             names = " less ".join(repr([*table.columns, "(the index)"][place]) for place in places)
+            way_round = "list it in trusted= (--trust)" if will_split else "call concordance_index"
             raise ValueError(
-                f"Column {names} {sign}. {cure} If you are sure that it is harmless, list it in "
-                "trusted= (--trust) when you cross-validate."
+                f"Column {names} {sign}. {cure} If you are sure that it is harmless, {way_round}."
             )
 
     with np.errstate(all="ignore"):  # a blank or constant column gives NaN, which shows no sign
-        kind = outcome.cause[rows].clip(max=2)
-        some = np.concatenate([rows[kind == k][:_ENOUGH_OF_A_KIND] for k in range(3)])
         too_late = "Use only what was known at the start of follow-up, and drop the rest (--drop)."
-        refuse(_outcome_signs(*_as_arrays(table.take(some)), outcome.take(some)), too_late)
-        if will_split and outcome.id is None:
-            some = rows[: max(_ENOUGH_CELLS // table.shape[1], 2000)]
-            labelled = table.take(some)
-            if not table.index.is_unique:
-                labelled = labelled.assign(**{"(the index)": pd.factorize(labelled.index)[0]})
-            cure = (
-                "Keep one row a person, or give each row's person as the column 'id' of y (--id)."
+        rows = _shuffled_rows(table, outcome)
+        refuse(_outcome_signs(table, outcome, rows), too_late)
+        if len(joined_rows(outcome)[0]):  # a start/stop row may know how its person's last one ends
+            firsts, people = one_row_each(outcome)
+            table_of_people = table.take(firsts)
+            refuse(
+                _outcome_signs(table_of_people, people, _shuffled_rows(table_of_people, people)),
+                too_late,
             )
-            refuse(repeat_signs(*_as_arrays(labelled), outcome.take(some)), cure)
+        if will_split and outcome.id is None:
+            rows = rows[: max(_ENOUGH_CELLS // table.shape[1], 2000)]
+            some = table.take(rows)
+            if not table.index.is_unique:
+                some = some.assign(**{"(the index)": pd.factorize(some.index)[0]})
+            cure = "Keep one row a person, or name each row's person as 'id' in y (--id)."
+            refuse(repeat_signs(*_as_arrays(some), list(some.columns), outcome.take(rows)), cure)
 
 
 def refuse_outcome_in_features(X: Any, outcome: Outcome) -> None:
@@ -91,7 +92,16 @@ def _as_arrays(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return codes, np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _outcome_signs(codes: np.ndarray, numbers: np.ndarray, outcome: Outcome) -> Iterator[Sign]:
+def _shuffled_rows(table: pd.DataFrame, outcome: Outcome) -> np.ndarray:
+    """Leave out copies, which would count as fresh evidence, and which folds keep together."""
+    distinct = same_values([outcome.time, outcome.event, *hashable_columns(table)])
+    return np.random.default_rng(0).permutation(np.unique(distinct, return_index=True)[1])
+
+
+def _outcome_signs(table: pd.DataFrame, outcome: Outcome, rows: np.ndarray) -> Iterator[Sign]:
+    kind = outcome.cause[rows].clip(max=2)
+    rows = np.concatenate([rows[kind == k][:_ENOUGH_OF_A_KIND] for k in range(3)])
+    (codes, numbers), outcome = _as_arrays(table.take(rows)), outcome.take(rows)
     has_ended = outcome.cause > 0
     others = [] if outcome.competing is None else [outcome.competing > 0, has_ended]
     for ending in (outcome.event, *others):
@@ -111,6 +121,12 @@ def _event_signs(codes: np.ndarray, numbers: np.ndarray, event: np.ndarray) -> I
             patterns.append((code[is_known], event[is_known]))
         elif np.isfinite(number).mean() > 0.5:
             patterns.append((number > np.nanmax(number[~event], initial=-np.inf), event))
+        # A cause of death has a value only for the dead, though not for every one of them.
+        n_known, n_events = is_known.sum(), np.sum(event & is_known)
+        if n_events >= max(20, 0.98 * n_known, event.sum() / 2) and np.sum(~event) >= max(
+            20, n_known / 10
+        ):
+            yield [place], "gives away the event"
         for pattern, truth in patterns:
             events, others = np.bincount(pattern, truth), np.bincount(pattern, ~truth)
             fewer = min(events.sum(), others.sum())

@@ -1,7 +1,6 @@
 """How well predictions put people in order."""
 
 import warnings
-from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -74,7 +73,8 @@ def concordance_index(
         Give exactly one: larger means later, or larger means sooner.
     competing : array-like, optional
         Above 0 where a competing event ended follow-up. Such a person never has the event, and
-        so makes a usable pair with every case. Leave it out to judge the cause-specific hazard.
+        so makes a usable pair with every case who was followed at the same time as them. Leave
+        it out to judge the cause-specific hazard.
     entry : array-like, optional
         A row is compared only with the cases that occur after it has entered. Start/stop rows
         then give the time-dependent C of R's ``concordance``.
@@ -152,39 +152,35 @@ def uno_concordance(
 def pairs_of(outcome: Outcome, lateness: np.ndarray, ties: Ties = "half") -> PairCounts:
     """Do the sums in :func:`concordance_index`. Larger `lateness` is later."""
     check_ties(ties)
-    sizes = np.ones(len(outcome)) if outcome.weight is None else outcome.weight
-    return PairCounts(*_weigh_pairs(outcome, lateness, sizes * outcome.event, sizes, ties).tolist())
+    sizes, rank = (
+        np.ones(len(outcome)) if outcome.weight is None else outcome.weight,
+        _ranks(lateness),
+    )
+    totals = _pairs_at_risk(outcome, rank, sizes * outcome.event, sizes, ties)
+    totals += _pairs_with_rivals(outcome, rank, sizes * outcome.event, sizes, ties)
+    return _without_rounding(totals, sizes)
 
 
 def uno_pairs(
     outcome: Outcome, lateness: np.ndarray, horizon: float, weighting: Weighting
 ) -> PairCounts:
     """Do the sums in :func:`uno_concordance`. The rows may be part of the cohort that gave G."""
-    sizes, usual = outcome.weights, np.ones(len(outcome))
-    is_case = outcome.event & (outcome.time <= horizon)
-    is_rival = (outcome.cause > 1) & (outcome.time < horizon)
-    is_needed = is_case | is_rival
-    usual[is_needed] = weighting.G.just_before(outcome.time[is_needed])
-    own = sizes * weighting.inverse(usual, is_needed)
-    # A control who is at risk weighs 1 / G at the case's time. Under a model of censoring that
-    # differs between controls, by a factor that is held still for a twentieth of the cases.
-    cases, totals = np.flatnonzero(is_case), np.zeros(3)
-    blocks = (
-        [cases]
-        if weighting.ratios is None
-        else np.array_split(cases[np.argsort(outcome.time[cases])], 20)
-    )
-    for block in filter(len, blocks):
-        weights, middle = np.zeros(len(outcome)), usual[block[len(block) // 2]]
-        weights[block] = own[block] / usual[block]
-        controls = sizes * middle * weighting.inverse(middle, np.full(len(outcome), True))
-        totals += _weigh_pairs(replace(outcome, competing=None), lateness, weights, controls)
-    if is_rival.any():  # one who had a competing event keeps the weight that they had then
-        totals += _weigh_pairs(outcome, lateness, own * is_case, own * is_rival)
-        totals -= _weigh_pairs(
-            replace(outcome, competing=None), lateness, own * is_case, own * is_rival
-        )
-    return PairCounts(*totals.tolist())
+    sizes, rank, G = outcome.weights, _ranks(lateness), np.ones(len(outcome))
+    has_ended = (outcome.cause > 0) & (outcome.time <= horizon)
+    G[has_ended] = weighting.G.just_before(outcome.time[has_ended])
+    own = sizes * weighting.inverse(G, has_ended)  # the weight that each had at their own ending
+    totals = _pairs_with_rivals(outcome, rank, own * outcome.event, own)
+
+    # A control who is still at risk weighs 1 / G at the case's time. Under a model of censoring
+    # each control has their own G, whose ratio to the usual one is updated for each block of cases.
+    cases = np.flatnonzero(has_ended & outcome.event)
+    n_blocks = 1 if weighting.ratios is None else 20
+    for block in filter(len, np.array_split(cases[np.argsort(outcome.time[cases])], n_blocks)):
+        weights, usual = np.zeros(len(outcome)), G[block[len(block) // 2]]
+        weights[block] = own[block] / G[block]
+        ratios = usual * weighting.inverse(usual, np.full(len(outcome), True))
+        totals += _pairs_at_risk(outcome, rank, weights, sizes * ratios)
+    return _without_rounding(totals, sizes)
 
 
 def c_index_or_warn(pairs: PairCounts, ties: Ties = "half") -> float:
@@ -224,27 +220,67 @@ def _check_order(
     return outcome, score if name == "predicted_time" else -score
 
 
-def _weigh_pairs(
-    outcome: Outcome,
-    lateness: np.ndarray,
+def _pairs_at_risk(
+    outcome: Outcome, rank: np.ndarray, cases: np.ndarray, controls: np.ndarray, ties: Ties = "half"
+) -> np.ndarray:
+    """Pair each case with all who are at risk then: who leave later, less who enter later."""
+    totals = _pairs_beyond(_exits(outcome, ties), rank, cases, controls)
+    if outcome.entry is not None:
+        totals -= _pairs_across(
+            outcome.time, np.nextafter(outcome.entry, np.inf), rank, cases, controls
+        )
+    return totals
+
+
+def _pairs_with_rivals(
+    outcome: Outcome, rank: np.ndarray, cases: np.ndarray, controls: np.ndarray, ties: Ties = "half"
+) -> np.ndarray:
+    """Pair each case with all who had a competing event before them, but after the case entered."""
+    if outcome.competing is None:
+        return np.zeros(3)
+    entry = np.full(len(outcome), -np.inf) if outcome.entry is None else outcome.entry
+    rivals = controls * (outcome.competing > 0)
+    since_entry = _pairs_across(entry, outcome.time, rank, cases, rivals)
+    return since_entry - _pairs_beyond(_exits(outcome, ties), rank, cases, rivals)
+
+
+def _exits(outcome: Outcome, ties: Ties) -> np.ndarray:
+    """Move anyone who leaves at a case's time to just after it, since they have outlasted it."""
+    if ties == "paper":
+        return outcome.time
+    return np.where(outcome.event, outcome.time, np.nextafter(outcome.time, np.inf))
+
+
+def _pairs_beyond(
+    time: np.ndarray, rank: np.ndarray, cases: np.ndarray, controls: np.ndarray
+) -> np.ndarray:
+    """Add up the right, wrong and tied pairs in which the control's time is the later.
+
+    A row has a weight as a case and one as a control, and a pair weighs their product.
+    """
+    order = np.argsort(time)
+    return _count_pairs(time[order], rank[order], cases[order], controls[order])
+
+
+def _pairs_across(
+    case_time: np.ndarray,
+    control_time: np.ndarray,
+    rank: np.ndarray,
     cases: np.ndarray,
     controls: np.ndarray,
-    ties: Ties = "half",
 ) -> np.ndarray:
-    """Add up the right, wrong and tied pairs, each as the product of its two rows' weights."""
-    rank = _dense_ranks(lateness, np.argsort(lateness))
-    # Someone who is censored at a case's time has outlasted it, and is moved to just after.
-    exits = outcome.time
-    if ties == "half":
-        exits = np.where(outcome.event, exits, np.nextafter(exits, np.inf))
-    if outcome.competing is not None:  # they never have the event, so they outlast every case
-        exits = np.where(outcome.competing > 0, np.inf, exits)
-    if outcome.entry is not None:  # going back in time, a row's entry takes its weight away again
-        exits, rank = np.append(exits, np.nextafter(outcome.entry, np.inf)), np.tile(rank, 2)
-        cases, controls = np.append(cases, 0 * cases), np.append(controls, -controls)
-    order = np.argsort(exits)
-    totals = _count_pairs(exits[order], rank[order], cases[order], controls[order])
-    return np.where(totals > 1e-12 * cases.sum() * controls.max(initial=0), totals, 0)
+    """Do the same where a row has one time as a case, and another as a control."""
+    weights = np.append(cases, 0 * cases), np.append(0 * controls, controls)
+    return _pairs_beyond(np.append(case_time, control_time), np.tile(rank, 2), *weights)
+
+
+def _without_rounding(totals: np.ndarray, sizes: np.ndarray) -> PairCounts:
+    """Keep what is left by a subtraction from passing for a usable pair."""
+    return PairCounts(*np.where(totals > 1e-6 * sizes.min(initial=np.inf) ** 2, totals, 0).tolist())
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return _dense_ranks(values, np.argsort(values))
 
 
 @compiled

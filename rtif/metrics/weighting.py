@@ -71,7 +71,11 @@ class Weighting:
             controls += ended * (own * ~outcome.event)[:, None]
         if outcome.weight is not None:
             controls *= sizes[:, None]
-        return ended * (own * sizes * outcome.event)[:, None], controls
+        cases = ended * (own * sizes * outcome.event)[:, None]
+        if outcome.entry is not None:  # between two waves of entrants, no one speaks for the free
+            is_empty = closes & (at < G.times[-1])
+            cases[:, is_empty] = controls[:, is_empty] = 0
+        return cases, controls
 
 
 def _refuse_unlike(outcome: Outcome, given: StepCurve) -> None:
