@@ -103,10 +103,11 @@ def harmonize(
     patterns = {f"wave {number}": wave.file for number, wave in book.waves.items()}
     paths = find_files(Path(download), {"the nurse visit": book.nurse.file} | patterns)
     nurse, visit, features = read_nurse_visit(paths["the nurse visit"], book)
-    sources, answers = [nurse], {}
+    notes, synthetic, answers = nurse.notes, SYNTHETIC_MARK in nurse.table, {}
     for number, wave in book.waves.items():
         source, answers[int(number)] = read_wave(paths[f"wave {number}"], wave, book)
-        sources.append(source)
+        notes += source.notes
+        synthetic |= SYNTHETIC_MARK in source.table
 
     cohorts, flows = {}, {}
     for disease in book.diseases:
@@ -127,15 +128,8 @@ def harmonize(
             "Events in the paper": paper["events"],
         }
     flow = pd.DataFrame(flows).astype("Int64")
-    notes = [note for source in sources for note in source.notes]
     n_undated = flow.loc[[Fate.UNDATED, Fate.CENSORED_UNDATED]].to_numpy().sum()
     if n_undated > flow.loc[[Fate.DATED, Fate.YEAR_ONLY]].to_numpy().sum():
         notes.append(_MOSTLY_UNDATED[undated])
-    return Harmonized(
-        cohorts,
-        flow,
-        notes=notes,
-        files=[source.path.name for source in sources],
-        undated=undated,
-        synthetic=any(SYNTHETIC_MARK in source.table for source in sources),
-    )
+    files = [path.name for path in paths.values()]
+    return Harmonized(cohorts, flow, notes, files, undated, synthetic)

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from rtif._support.messages import cells_where, listing, rows_where
 from rtif.files import limits
+from rtif.files.cells import gather
 from rtif.files.delimited import read_lines
 from rtif.files.labelled import read_metadata, read_statistical
-from rtif.files.numbers import GAP_WORDS
+from rtif.files.numbers import parse_plain
 from rtif.outcome import as_floats
 
 FORMATS = ("dta", "sav", "tab")
@@ -112,8 +114,8 @@ def _read_statistical(path: Path, patterns: Iterable[str]) -> pd.DataFrame:
 def _read_tab(path: Path, patterns: Iterable[str]) -> pd.DataFrame:
     # Only numbers are kept, so the encoding of text answers does not matter. Nor do quotation
     # marks: a stray one in a text answer must not swallow the next rows.
-    lines = (line for line in read_lines(path, None, errors="replace") if line.strip())
-    first_line = next(lines, "")
+    lines = enumerate(read_lines(path, None, errors="replace"), start=1)
+    start, first_line = next(((n, line) for n, line in lines if line.strip()), (1, ""))
     header = first_line.split("\t")
     if "\0" in first_line or sum(bool(name.strip()) for name in header) < 2:
         raise ValueError(
@@ -121,29 +123,13 @@ def _read_tab(path: Path, patterns: Iterable[str]) -> pd.DataFrame:
             f"{first_line[:40]!r}"
         )
     names = _choose(header, patterns)
-    places = [header.index(name) for name in names]
-    rows = []
-    for number, line in enumerate(lines, start=1):
-        limits.check_size(rows=number, columns=len(places))
-        cells = line.split("\t")
-        if "".join(cells[len(header) :]).strip():
-            raise ValueError(f"row {number} has more cells than there are column names")
-        if len(cells) < len(header) and not line.endswith("\n"):
-            raise ValueError(f"it breaks off in row {number}")
-        cells += [""] * (len(header) - len(cells))  # blanks at the end of a row may be left off
-        rows.append([cells[place] for place in places])
-    table = pd.DataFrame(rows, range(1, len(rows) + 1), list(names.values()), dtype=object)
-    # Most columns hold a few codes, so each distinct cell is parsed only once.
-    parsed = {k: v.map({cell: _parse(cell) for cell in v.unique()}) for k, v in table.items()}
-    return pd.DataFrame(parsed).dropna(how="all")
-
-
-def _parse(cell: str) -> float | str:
-    text = cell.strip(_PADDING)
-    try:
-        return np.nan if text.lower() in GAP_WORDS else float(text)
-    except ValueError:
-        return text
+    # Blanks at the end of a row may be left off, but a row with no line ending was cut short.
+    split = ((number, line.split("\t")) for number, line in lines)
+    rows = ((n, row + [""] * (len(header) - len(row)) * row[-1].endswith("\n")) for n, row in split)
+    cells = gather((start, header), rows, [header.index(name) for name in names], advice="")
+    texts = (pc.utf8_trim(cells.columns.pop(0), _PADDING) for _ in names)  # freed as we go
+    columns = {name: np.array(parse_plain(next(texts), ".")) for name in names.values()}
+    return pd.DataFrame(columns, np.subtract(cells.row_numbers, start)).dropna(how="all")
 
 
 def _numbers(column: pd.Series) -> pd.Series:

@@ -13,6 +13,10 @@ from rtif.files.table import plain_name
 
 HEADER_WITHIN = 50  # rows
 _BATCH = 400  # rows
+_ADVICE = (
+    " Name every column, remove any notes around the table and, in a text file, put quotes round "
+    "cells that hold the separator. Between spaces, write a gap as NA."
+)
 
 #: A row's number in the file, and its cells.
 Row = tuple[int, list[str]]
@@ -46,36 +50,36 @@ def named_width(header: list[str]) -> int:
     return max((place for place, name in enumerate(header, 1) if name.strip()), default=0)
 
 
-def gather(header: Row, body: Iterable[Row]) -> Cells:
-    """Turn rows into columns, a batch at a time, so that few Python strings exist at once."""
+def gather(
+    header: Row, body: Iterable[Row], keep: Sequence[int] | None = None, advice: str = _ADVICE
+) -> Cells:
+    """Turn rows into columns: all, or those at the places `keep`. Empty rows are skipped.
+
+    A row whose cells might land in the wrong columns is refused, with `advice`.
+    """
     width = named_width(header[1])
-    rows = _fitted(body, width, header[0])
+
+    def fitted() -> Iterator[Row]:
+        for number, row in body:
+            if not any(map(str.strip, row)):
+                continue
+            if len(row) < width or any(map(str.strip, row[width:])):
+                raise ValueError(
+                    f"line {number} has {len(row)} cells, but the header in line {header[0]} "
+                    f"names {width}.{advice}"
+                )
+            yield number, row[:width] if keep is None else [row[place] for place in keep]
+
+    names = [header[1][place] for place in (range(width) if keep is None else keep)]
     row_numbers: list[int] = []
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    n_bytes = 0
-    while batch := dict(islice(rows, _BATCH)):
+    chunks: list[list[pa.Array]] = [[] for _ in names]
+    rows, n_bytes = fitted(), 0
+    while batch := dict(islice(rows, _BATCH)):  # so that few Python strings exist at once
         row_numbers += batch
         cells = pa.array(batch.values(), pa.list_(pa.string())).flatten()
         n_bytes += cells.buffers()[-1].size  # a workbook states repeated text only once
-        limits.check_size(n_bytes=n_bytes)
-        starts = np.arange(len(batch)) * width
+        limits.check_size(rows=len(row_numbers), columns=len(names), n_bytes=n_bytes)
+        starts = np.arange(len(batch)) * len(names)
         for place, column in enumerate(chunks):
             column.append(cells.take(starts + place))
-    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    return Cells(header[1][:width], row_numbers, columns)
-
-
-def _fitted(body: Iterable[Row], width: int, header_number: int) -> Iterator[Row]:
-    """Skip empty rows, and refuse any whose cells might land in the wrong columns."""
-    for number, row in body:
-        if not any(map(str.strip, row)):
-            continue
-        if len(row) < width or any(map(str.strip, row[width:])):
-            raise ValueError(
-                f"line {number} has {len(row)} cells, but the header in line {header_number} "
-                f"names {width}. Name every column, remove any notes around the table and, in a "
-                "text file, put quotes round cells that hold the separator. Between spaces, "
-                "write a gap as NA."
-            )
-        del row[width:]
-        yield number, row
+    return Cells(names, row_numbers, [pa.chunked_array(column, pa.string()) for column in chunks])

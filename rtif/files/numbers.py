@@ -61,15 +61,18 @@ def _is_number(text: pa.Array, decimal: str) -> pa.Array:
     return pc.match_substring_regex(text, number).fill_null(False)
 
 
-def _parse(text: pa.ChunkedArray, decimal: str, name: str, notes: list[str]) -> np.ndarray:
-    # Most columns hold plain numbers, or these and gaps, and need no regular expression.
+def parse_plain(text: pa.ChunkedArray, decimal: str) -> np.ndarray | pa.ChunkedArray:
+    """Give floats if every cell is a plain number or a gap; or else the text, less its gaps."""
     if (floats := _plain_numbers(text, decimal)) is not None:
         return floats
     text = pc.utf8_trim_whitespace(text)
     text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(GAP_WORDS)), None, text)
-    if (floats := _plain_numbers(text, decimal)) is not None:
-        return floats
+    return text if (floats := _plain_numbers(text, decimal)) is None else floats
 
+
+def _parse(text: pa.ChunkedArray, decimal: str, name: str, notes: list[str]) -> np.ndarray:
+    if isinstance(text := parse_plain(text, decimal), np.ndarray):
+        return text  # as for most columns, which need no regular expression
     # Text repeats, so each distinct cell is judged once.
     coded = text.combine_chunks().dictionary_encode(null_encoding="encode")
     is_failure = pc.match_substring_regex(coded.dictionary, _FAILED_FORMULA).fill_null(False)

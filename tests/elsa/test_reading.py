@@ -277,6 +277,8 @@ def test_a_missing_essential_column(download, key, column):
         (2, {"idauniq": [1, 1, 3, 4, 5, 6]}, "duplicate"),
         ("nurse", {"idauniq": [1, 2, 3, 4, 5, np.nan]}, "idauniq"),
         ("nurse", {"hscrp": [2, 2, "<0.5", 2, 2, 2]}, "<0.5"),
+        ("nurse", {"hscrp": [2, 2, "1,234", 2, 2, 2]}, "1,234"),
+        ("nurse", {"hscrp": [2, 2, "#REF!", 2, 2, 2]}, "#REF!"),
         ("nurse", {"idauniq": [1, 2, 3, 4, 5, 1e30]}, "idauniq"),
         ("nurse", {"visyear": -1}, "visyear"),
         ("nurse", {"CHOL": 4}, "chol"),
@@ -309,7 +311,7 @@ def test_a_tab_inside_a_cell(download):
     path.write_text(path.read_text().replace("\n3\t", "\n3\t\t"))
     message = refusal(download)
     assert path.name in message
-    assert "row 3" in message
+    assert "line 4 has" in message
 
 
 @pytest.mark.parametrize(
