@@ -39,7 +39,8 @@ def run_study(
 ) -> pd.DataFrame:
     """Compare RTIF with the IPC forest on every disease, and write the results to `out`.
 
-    If it is stopped, the same call carries on from the last finished fold.
+    Deaths count as censoring, even where they are known, so that the protocol is that of the
+    paper's Table 1. If it is stopped, the same call carries on from the last finished fold.
 
     Parameters
     ----------
@@ -64,8 +65,9 @@ def run_study(
     n_trees, grid, protocol = _QUICK if quick else _PAPER
     _refuse_to_downgrade(out, data.source, n_trees)
     protocol = replace(protocol, seed=seed, ties=ties)
+    cohorts = {disease: cohort.without_competing() for disease, cohort in data.cohorts.items()}
     folds = run_experiment(
-        data.cohorts,
+        cohorts,
         paper_models(n_trees, grid),
         protocol,
         checkpoints=out / "checkpoints",
@@ -79,7 +81,7 @@ def run_study(
         data.flow_csv(),
         _report(data, folds, _method(n_trees, grid, protocol), quick),
     ]
-    tables = (table for cohort in data.cohorts.values() for table in cohort)
+    tables = (table for cohort in cohorts.values() for table in cohort)
     about = data.describe() | {"data_hash": data_hash(*tables), "trees": n_trees, "grid": grid}
     _refuse_to_downgrade(out, data.source, n_trees)  # another run may have finished meanwhile
     write_outputs(out, "study", dict(zip(_FILES, texts, strict=True)), about | asdict(protocol))
@@ -146,7 +148,8 @@ def _report(data: Harmonized, folds: pd.DataFrame, method: str, quick: bool) -> 
         ),
         Section(
             "Who was analysed",
-            f"Everyone is counted once for each disease. A diagnosis with no full date is {rule}.",
+            f"Everyone is counted once for each disease. A diagnosis with no full date is {rule}. "
+            "People who died are censored at their last interview.",
             data.flow.astype("string").fillna(""),
         ),
         Section("Files", f"Read: {', '.join(data.files)}.", points=data.notes),

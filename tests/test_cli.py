@@ -4,11 +4,12 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from rtif import __version__, cli, elsa
+from rtif import __version__, cli, elsa, study
 
 # One disease and a few trees, through the real command.
 SMALL_STUDY = """
@@ -52,6 +53,7 @@ def test_simulate_harmonize_and_compare(rtif, tmp_path):
         "time",
         "event",
         "upper",
+        "competing",
         *elsa.load_codebook().features,
         "synthetic",
     ]
@@ -62,8 +64,21 @@ def test_simulate_harmonize_and_compare(rtif, tmp_path):
     assert status == 0
     assert printed.startswith("few.csv (synthetic data): 500 rows")
     assert "44 features" in printed
+    assert "'competing' is read as the competing events" in printed
     for name in ("results.csv", "folds.csv", "report.html"):
         assert "synthetic" in (tmp_path / "out" / name).read_text("utf-8")
+
+
+def test_a_study_censors_the_deaths_that_it_knows(tmp_path, monkeypatch):
+    monkeypatch.setattr(study, "_QUICK", (3, *study._QUICK[1:]))
+    data = elsa.harmonize(elsa.synthetic_download())
+    stroke = data.cohorts["stroke"]
+    assert stroke.y["competing"].any()
+    for name, cohort in {"known": stroke, "unknown": stroke.without_competing()}.items():
+        one = replace(data, cohorts={"stroke": cohort})
+        study.run_study(one, tmp_path / name, quick=True, n_jobs=1, progress=False)
+    for name in ("folds.csv", "rtif-study.json"):
+        assert (tmp_path / "known" / name).read_text() == (tmp_path / "unknown" / name).read_text()
 
 
 def test_bad_input_gives_one_message_and_writes_nothing(rtif, tmp_path):

@@ -5,13 +5,14 @@ from rtif.elsa.diagnoses import diagnosed_by_wave, last_known_free
 from rtif.elsa.harmonizing import Harmonized, harmonize
 from rtif.elsa.paper import paper_table
 from rtif.elsa.simulation import simulate, synthetic_download
-from rtif.elsa.targets import derive_targets
+from rtif.elsa.targets import derive_targets, died_first
 
 __all__ = [
     "Codebook",
     "Harmonized",
     "derive_targets",
     "diagnosed_by_wave",
+    "died_first",
     "harmonize",
     "last_known_free",
     "load_codebook",

@@ -12,6 +12,9 @@ DEFAULT_CODEBOOK = Path(__file__).with_name("codebook.toml")
 
 Pattern = Annotated[str, "a regular expression for a whole name"]
 
+#: The simulator's own column in the nurse file: months from the visit to death. ELSA has none.
+SYNTHETIC_DEATH = "synthetic_death"
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Entry:
@@ -174,5 +177,6 @@ def _check_sense(codebook: Codebook) -> None:
     for name, feature in codebook.features.items():
         if not feature.valid[0] <= feature.valid[1]:
             raise ValueError(f"features.{name}.valid must give the lower limit first.")
-    if taken := {"idauniq", "time", "event", "upper", SYNTHETIC_MARK} & codebook.features.keys():
+    reserved = {"idauniq", "time", "event", "upper", "competing", SYNTHETIC_MARK, SYNTHETIC_DEATH}
+    if taken := reserved & codebook.features.keys():
         raise ValueError(f"a feature cannot be called {taken.pop()}.")

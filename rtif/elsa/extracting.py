@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rtif._support.storage import SYNTHETIC_MARK
-from rtif.elsa.codebook import Codebook, Disease, Feature, Questions, Visit, Wave
+from rtif.elsa.codebook import SYNTHETIC_DEATH, Codebook, Disease, Feature, Questions, Visit, Wave
 from rtif.elsa.diagnoses import month_number
 from rtif.elsa.reading import index_by_person, matching, read_columns
 
@@ -79,7 +79,7 @@ def read_nurse_visit(path: Path, codebook: Codebook) -> tuple[SourceFile, pd.Ser
     """Give the file, each visit's month number, and the features."""
     used = {name: feature for name, feature in codebook.features.items() if feature.use}
     patterns = {name: feature.columns or re.escape(name) for name, feature in used.items()}
-    source = SourceFile.read(path, codebook.nurse, list(patterns.values()), codebook)
+    source = SourceFile.read(path, codebook.nurse, [*patterns.values(), SYNTHETIC_DEATH], codebook)
     absent = [name for name, pattern in patterns.items() if source.columns(pattern).shape[1] == 0]
     if len(absent) == len(used):
         source.essential("for any feature")

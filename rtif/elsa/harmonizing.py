@@ -7,11 +7,11 @@ import pandas as pd
 
 from rtif._support.storage import SYNTHETIC_MARK, csv_text, write_outputs
 from rtif.datasets import Cohort
-from rtif.elsa.codebook import load_codebook
+from rtif.elsa.codebook import SYNTHETIC_DEATH, load_codebook
 from rtif.elsa.extracting import read_nurse_visit, read_wave
 from rtif.elsa.paper import paper_counts
 from rtif.elsa.reading import find_files
-from rtif.elsa.targets import Fate, Undated, derive_targets
+from rtif.elsa.targets import Fate, Undated, derive_targets, died_first
 
 SYNTHETIC = "synthetic data, not ELSA"
 REAL = "an ELSA download"
@@ -20,6 +20,10 @@ _MOSTLY_UNDATED = {
     "diagnoses that were reported late.",
     "censor": "Most diagnoses have no full date, so the paper's rule has censored most cases.",
 }
+_NO_DEATHS = (
+    "These files do not say who died, so the dead are censored at their last interview. Risks "
+    "worked out from these tables will be too high, most of all for the old."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,11 +33,12 @@ class Harmonized:
     Attributes
     ----------
     cohorts : dict
-        ``(X, y)`` by disease, indexed by ``idauniq``. Times are in months.
+        ``(X, y)`` by disease, indexed by ``idauniq``. Times are in months. ``y`` has ``time``,
+        ``event`` and ``upper``; and ``competing``, for deaths, only if the download is synthetic.
     flow : DataFrame
         How many people met each fate, one column a disease, beside the paper's counts.
     notes : list of str
-        Columns that were absent, and values that were blanked.
+        Columns that were absent, values that were blanked, and whether deaths are unknown.
     files : list of str
         The names of the files that were read.
     undated : str
@@ -90,6 +95,9 @@ def harmonize(
 ) -> Harmonized:
     """Read an ELSA download, and derive the RTIF paper's eight tables.
 
+    Today's ELSA download has no full record of deaths, so its dead are censored, and a note says
+    so. A synthetic one knows them: see :func:`died_first`.
+
     Parameters
     ----------
     download : path
@@ -108,6 +116,10 @@ def harmonize(
         source, answers[int(number)] = read_wave(paths[f"wave {number}"], wave, book)
         notes += source.notes
         synthetic |= SYNTHETIC_MARK in source.table
+    knows_deaths = synthetic and SYNTHETIC_DEATH in nurse.table
+    if not knows_deaths:
+        cure = " To get synthetic deaths, run `rtif simulate` again." if synthetic else ""
+        notes.append(_NO_DEATHS + cure)
 
     cohorts, flows = {}, {}
     for disease in book.diseases:
@@ -117,6 +129,8 @@ def harmonize(
             interviews, visit, undated=undated, baseline_wave=book.study.baseline_wave
         )
         y = targets[["time", "event", "upper"]].dropna().astype({"event": int})
+        if knows_deaths:
+            y["competing"] = died_first(targets, nurse.table[SYNTHETIC_DEATH])
         cohorts[disease] = Cohort(features.loc[y.index], y)
         paper = paper_counts().reindex([disease]).iloc[0]
         flows[disease] = {

@@ -16,6 +16,8 @@ from rtif.elsa.diagnoses import (
 
 Undated = Literal["midpoint", "censor"]
 
+_MONTHS_BETWEEN_WAVES = 24
+
 
 class Fate(StrEnum):
     """What became of a person. Each has exactly one: the first of these that applies."""
@@ -117,3 +119,23 @@ def derive_targets(
     )
     targets.loc[np.any(list(left_out.values()), axis=0)] = np.nan
     return targets.assign(fate=pd.Categorical(fate, [str(fate) for fate in Fate]))
+
+
+def died_first(targets: pd.DataFrame, death: pd.Series) -> pd.Series:
+    """Give 1 for those whose follow-up was ended by death: the column ``competing``.
+
+    They were last seen free of the disease, and died within the 24 months before their next
+    interview was due. Anyone who died later had already dropped out, or had no interview left,
+    and stays censored. A diagnosis between the last interview and death is never heard of, so
+    the cumulative incidence that follows is a little too low.
+
+    Parameters
+    ----------
+    targets : DataFrame
+        From :func:`derive_targets`.
+    death : Series
+        Months from each person's nurse visit to their death, or NaN.
+    """
+    due = targets["time"] + _MONTHS_BETWEEN_WAVES
+    was_expected = (targets["fate"] == Fate.CENSORED) & (due <= targets["upper"])
+    return (was_expected & (death.reindex(targets.index) <= due)).astype(int)

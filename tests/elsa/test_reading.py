@@ -64,7 +64,7 @@ def assert_same(result, expected):
     for disease, (X, y) in expected.cohorts.items():
         assert_frame_equal(result.cohorts[disease][0], X, check_exact=True)
         assert_frame_equal(result.cohorts[disease][1], y, check_exact=True)
-    assert [note for note in result.notes if "negative codes" not in note] == []
+    assert [note for note in result.notes if "negative codes" not in note] == expected.notes[1:]
 
 
 def refusal(download):
@@ -80,9 +80,14 @@ def test_the_plain_download(plain):
     assert y["event"].tolist() == [0, 1, 1, 0, 0, 0]
     assert X["sysval"].dropna().to_dict() == {1: 120, 5: 140}
     assert X.loc[1, "confage"] == 90
-    assert plain.notes == [
+    codes, deaths = plain.notes
+    assert codes == (
         "wave_2_nurse_data_v2.tab: 2 feature values are negative codes, and count as missing."
-    ]
+    )
+    assert "the dead are censored" in deaths
+    assert "too high" in deaths
+    assert "simulate" not in deaths
+    assert "competing" not in y
     assert not plain.synthetic
 
 
@@ -203,6 +208,25 @@ def test_one_marked_file_makes_the_result_synthetic(download, tmp_path):
     result.save(tmp_path / "out")
     silent = [p.name for p in (tmp_path / "out").glob("[!.]*") if "synthetic" not in p.read_text()]
     assert silent == []
+
+
+def test_deaths_are_read_only_from_a_synthetic_download_that_has_them(plain, download):
+    # Person 4 is last seen free at month 94, and 2 and 3 are diagnosed.
+    with_deaths = TABLES["nurse"].assign(synthetic_death=[150, 20, 70, 100, 300, np.nan])
+    replace(download, "nurse", with_deaths)
+    assert_same(harmonize(download), plain)
+
+    replace(download, "nurse", with_deaths.assign(synthetic=1))
+    result = harmonize(download)
+    assert result.cohorts["cancer"].y["competing"].tolist() == [0, 0, 0, 1, 0, 0]
+    assert_frame_equal(result.cohorts["cancer"].without_competing().y, plain.cohorts["cancer"].y)
+    assert result.flow.equals(plain.flow)
+    assert result.notes == plain.notes[:1]
+
+    replace(download, "nurse", TABLES["nurse"].assign(synthetic=1))  # as 0.3.0 wrote it
+    result = harmonize(download)
+    assert_frame_equal(result.cohorts["cancer"].y, plain.cohorts["cancer"].y)
+    assert "run `rtif simulate` again" in result.notes[-1]
 
 
 def test_absent_optional_columns_are_noted(download):

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from rtif import elsa
+from rtif import cumulative_incidence, elsa
 from rtif.elsa.paper import paper_counts
 from rtif.elsa.reading import data_files, read_columns
 from rtif.elsa.targets import Fate
@@ -29,6 +29,43 @@ def test_the_harmonizer_recovers_the_true_onsets(data, truth, disease):
     assert (error == 0).sum() >= data.flow.loc[Fate.DATED, disease] > 0.5 * is_case.sum()
     assert error.abs().quantile(0.95) < 18
     assert abs(error.mean()) < 2
+
+
+@pytest.mark.parametrize(("youngest", "least_excess"), [(0, 1.03), (75, 1.15)])
+def test_with_deaths_the_risk_is_near_the_true_incidence(data, truth, youngest, least_excess):
+    risks = pd.DataFrame(columns=["true", "Aalen-Johansen", "1 - KM"], dtype=float)
+    for disease, (X, y) in data.cohorts.items():
+        y = y[X["confage"] >= youngest]
+        onset, death = truth.loc[y.index, disease], truth.loc[y.index, "death"]
+        risks.loc[disease] = [
+            (onset <= death.clip(upper=120)).mean(),
+            cumulative_incidence(y["time"], y["event"], 120, competing=y["competing"]).item(),
+            cumulative_incidence(y["time"], y["event"], 120).item(),
+        ]
+    ratios, errors = risks.sum() / risks["true"].sum(), risks.sub(risks["true"], axis=0).abs()
+    # It is a little low, since some fall ill and die between two interviews.
+    assert 0.94 < ratios["Aalen-Johansen"] < 1
+    assert errors["Aalen-Johansen"].mean() < 0.005
+    assert ratios["1 - KM"] > least_excess
+    assert errors["Aalen-Johansen"].mean() < errors["1 - KM"].mean() / 2
+
+
+def test_a_death_competes_only_if_it_came_before_an_interview_that_was_due():
+    people = pd.DataFrame(
+        [
+            (48, Fate.CENSORED, 50, 1),
+            (48, Fate.CENSORED, 72, 1),
+            (48, Fate.CENSORED, 73, 0),  # dropped out first
+            (48, Fate.CENSORED, None, 0),
+            (140, Fate.CENSORED, 145, 0),  # seen at the last wave
+            (48, Fate.DATED, 60, 0),
+            (48, Fate.CENSORED_UNDATED, 70, 0),  # diagnosed first, though the paper censors it
+            (None, Fate.NO_FOLLOW_UP, 5, 0),
+        ],
+        columns=["time", "fate", "death", "competing"],
+    ).assign(upper=150)
+    found = elsa.died_first(people, people["death"].dropna())
+    assert found.tolist() == people["competing"].tolist()
 
 
 def test_sizes_land_near_the_papers(data, truth):

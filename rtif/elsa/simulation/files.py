@@ -18,6 +18,7 @@ from rtif._support.storage import (
     replacing,
     write_outputs,
 )
+from rtif.elsa.codebook import SYNTHETIC_DEATH
 from rtif.elsa.reading import FORMATS, data_files, read_columns
 from rtif.elsa.simulation.histories import N_NURSE_VISITS, Population, invent_population
 from rtif.elsa.simulation.interviews import interview
@@ -40,6 +41,8 @@ def simulate(
 
     It has about the paper's numbers of people and events. Scores on it say nothing
     about ELSA. Every file has a column ``synthetic``, by which later outputs are labelled.
+    The nurse file also has ``synthetic_death``, the months from the visit to death. A real
+    download has nothing like it.
 
     Parameters
     ----------
@@ -103,8 +106,9 @@ def synthetic_tables(*, dates: bool, seed: int) -> tuple[dict[str, pd.DataFrame]
         "wave_8_elsa_data_eul_v2",
     ]
     tables = dict(zip(stems, interview(people, 7 if dates else 3, rng), strict=True))
-    tables["wave_2_nurse_data_v2"] = _nurse_file(people, rng)
     truth = people.onsets.assign(death=people.death).sub(people.nurse_visit, axis=0).astype(int)
+    nurse = _nurse_file(people, rng)
+    tables["wave_2_nurse_data_v2"] = nurse.assign(**{SYNTHETIC_DEATH: truth["death"]})
     return (
         {k: t.assign(**{SYNTHETIC_MARK: 1}).sort_values("idauniq") for k, t in tables.items()},
         truth.set_axis(pd.Index(people.ids, name="idauniq"))[:N_NURSE_VISITS].sort_index(),
