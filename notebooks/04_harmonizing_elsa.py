@@ -66,8 +66,8 @@ sizes
 
 # %% [markdown]
 # The files stay large because ELSA recruits new people. They are no use to us, having missed the
-# nurse. The group that we can use shrinks at every wave, as people die or stop answering. Those who
-# leave before a diagnosis will be censored, like Ben.
+# nurse. The group that we can use shrinks at every wave, as people die or stop answering. ELSA's
+# core files do not say which, so those who leave before a diagnosis will be censored, like Ben.
 #
 # A real core file has thousands of columns, so `read_columns` reads only those that you name. It
 # takes Stata, SPSS or tab-separated files. Waves 4 to 7 have been issued in two editions. Our
@@ -212,8 +212,16 @@ X, y = data.cohorts["diabetes"]
 
 print(f"Read {len(data.files)} files of {data.source}.")
 print(f"Diabetes: {len(X):,} people, {X.shape[1]} features, {y['event'].sum()} events.")
+print(f"The outcome's columns: {', '.join(y)}.")
 for note in data.notes:
     print(note)
+
+assert "competing" not in y or data.synthetic
+
+# %% [markdown]
+# Only a synthetic download gives the column `competing`, which marks those who died before any
+# diagnosis. The simulator knows who died. Today's real download does not tell us, and gets a note
+# in its place. {ref}`The next chapter <targets>` shows what that costs.
 
 # %% mystnb={"figure": {"caption": "Every feature, with its column name and the share of people who have no value. The title names the data. Gaps come in blocks: one failed blood draw loses eleven results at once.", "name": "fig-elsa-gaps"}, "image": {"alt": "Horizontal bars of the share missing for 44 features, in seven groups. In the synthetic data most blood results share one level, near a quarter. Fasting glucose and the eyes-shut leg raise are missing most often, for about half of the people."}} tags=["hide-input"]
 blocks = {
@@ -271,7 +279,8 @@ if data.synthetic:
 #
 # The best check on a harmonizer is to count. In the *flow table*, everyone in any file is left out,
 # censored or an event, for exactly one reason. The totals stand beside those that the paper reports.
-# Here are four of the eight diseases, without the rows that are all zero.
+# The dead count as censored in it. Here are four of the eight diseases, without the rows that are
+# all zero.
 
 # %%
 flow = data.flow[["diabetes", "stroke", "arthritis", "alzheimer"]]

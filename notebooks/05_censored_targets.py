@@ -16,8 +16,8 @@
 # don't know", and sometimes took back what they had said before.
 #
 # In this chapter you will get from interviews to outcomes for our eight people. You will check the
-# same steps against a known truth, and see why we depart from the paper over diagnoses that have no
-# date.
+# same steps against a known truth, see what it costs not to know who died, and see why we depart
+# from the paper over diagnoses that have no date.
 
 # %%
 import os
@@ -25,7 +25,6 @@ import os
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from lifelines import KaplanMeierFitter
 
 import rtif
 from rtif import datasets, elsa, plots
@@ -214,7 +213,7 @@ show(derived)
 # %%
 synthetic = elsa.synthetic_download()
 truth = pd.read_csv(synthetic / "synthetic_truth.csv", index_col="idauniq")
-_, y = elsa.harmonize(synthetic).cohorts["diabetes"]
+X, y = elsa.harmonize(synthetic).cohorts["diabetes"]
 onset, is_case = truth.loc[y.index, "diabetes"], y["event"] == 1
 
 was_free = (onset > y["time"])[~is_case]
@@ -239,6 +238,76 @@ plots.legend_above(ax)
 plt.show()
 
 # %% [markdown]
+# ## Those who died
+#
+# So far, someone who died looks just like Ben: they stop coming, and are censored at
+# $t_\text{free}$. But Ben may yet get diabetes, and the dead cannot. Death is a *competing event*.
+# Kaplan–Meier assumes that the censored go on falling ill like everyone else, so one minus its
+# curve overstates the share who ever do.
+#
+# To do better we must know who died, and **today's ELSA download does not record that in full**.
+# As far as we can tell from the documentation and other people's code:
+#
+# | Files | What they say about deaths |
+# | --- | --- |
+# | The core files, which we read | Nothing. A person who has died simply has no row. |
+# | The index file | Older copies gave the year of death. One source says that this was withdrawn in 2021, and that holders were asked to delete it. |
+# | The end-of-life files | They give the year for only some of the deaths. |
+# | The Gateway's harmonized file | It has a year of death. One source says that the edition for waves 1 to 9 adds none after wave 6. |
+#
+# With a part of the deaths, a risk would look corrected and still be too high. So the harmonizer
+# reads none of them. On a real download it censors the dead, and says so in a note.
+#
+# The simulator does know, and puts each death in a column that ELSA does not have. From it,
+# {func}`~rtif.elsa.died_first` gives `y` the column `competing`. That is 1 for a person who was
+# last seen free, and died in the 24 months before their next interview was due. Someone who died
+# later had already dropped out, and stays censored. No `time` or `event` changes, so
+# `cohort.without_competing()` gives just what a real download would.
+#
+# With that column, {func}`rtif.cumulative_incidence` gives the *Aalen–Johansen* estimate, in which
+# the dead stay free of the disease. {ref}`competing-risks` works it by hand. Without the column, it
+# gives one minus Kaplan–Meier. The true *risk* is the share who fall ill while they are alive.
+
+
+# %%
+def risk_by(months, y):
+    return rtif.cumulative_incidence(
+        y["time"], y["event"], months, competing=y.get("competing")
+    )
+
+
+def ten_year_risk(y):
+    return risk_by(120, y).item()
+
+
+onset_in_life = onset.where(onset <= truth.loc[y.index, "death"], np.inf)
+groups = {"everyone": y.index, "75 and over": y.index[X["confage"] >= 75]}
+by_age = 100 * pd.DataFrame(
+    {
+        group: {
+            "truth": (onset_in_life[people] <= 120).mean(),
+            "deaths compete": ten_year_risk(y.loc[people]),
+            "deaths censored": ten_year_risk(y.loc[people, ["time", "event"]]),
+        }
+        for group, people in groups.items()
+    }
+)
+print("Ten-year risk of diabetes (%), in synthetic data:")
+
+ratio = by_age / by_age.loc["truth"]
+assert ratio.loc["deaths compete"].between(0.92, 1).all()
+assert 1.03 < ratio.loc["deaths censored", "everyone"] < 1.1
+assert 1.15 < ratio.loc["deaths censored", "75 and over"] < 1.25
+by_age.round(1)
+
+# %% [markdown]
+# Censoring the dead makes the risk a little too high for the whole cohort, and a fifth too high for
+# the old. Our death rates are invented, but expect the same pattern in a real download.
+#
+# Knowing the deaths leaves the risk slightly too low. Some people fall ill and die between two
+# interviews, and their diagnosis is never heard of.
+
+# %% [markdown]
 # ## Where the paper's rule fails
 #
 # The third line of {eq}`eq-target` is ours, and is our main departure from the paper's rules
@@ -246,12 +315,7 @@ plt.show()
 # month and its year are known. Otherwise the person is *censored* at $t_\text{free}$. Cal and Hal
 # told us that they have diabetes, and under that rule they look just like Ben and Gus.
 
-
 # %%
-def ten_year_risk(y):
-    return 1 - KaplanMeierFitter().fit(y["time"], y["event"]).predict(120)
-
-
 by_paper = elsa.derive_targets(answers, visits, undated="censor").dropna()
 print(f"The eight's ten-year risk, by the midpoint rule: {ten_year_risk(outcome):.0%}")
 print(f"By the paper's rule: {ten_year_risk(by_paper):.0%}")
@@ -269,7 +333,7 @@ show(by_paper.loc[["Ben", "Cal", "Gus", "Hal"], ["time", "event"]])
 # That download imitates the older edition of ELSA. Today's standard files appear to have no dates
 # of diagnosis after wave 3, although we have only one source for this, about two of the diseases.
 # With `dates=False` the simulator imitates such files, for the same people with the same diseases.
-# Try both rules on both.
+# Try both rules on both, with deaths competing, so that only the dates are at fault.
 
 # %%
 cohorts, rows = {}, {}
@@ -283,7 +347,7 @@ for edition, has_dates in {"older files": True, "today's files": False}.items():
 cost = pd.DataFrame(rows, index=["events", "ten-year risk (%)"]).T.astype(
     {"events": int}
 )
-true_risk = 100 * (onset <= 120).mean()
+true_risk = by_age.loc["truth", "everyone"]
 print(f"True ten-year risk, in synthetic data: {true_risk:.1f}%")
 
 risk = cost["ten-year risk (%)"]
@@ -295,15 +359,14 @@ cost.round(1)
 # %% mystnb={"figure": {"caption": "Synthetic data, with invented rates of missing dates. The paper's rule hides some of the disease on the older files, and most of it if, as it appears, today's files have no dates after wave 3.", "name": "fig-targets-rule"}, "image": {"alt": "Cumulative risk of diabetes over eleven years. The midpoint rule follows the true curve. The paper's rule is well below it on the older files, and on today's it goes flat at 1% after about two years."}} tags=["hide-input"]
 months = np.arange(133)
 _, ax = plt.subplots()
-true_curve = [100 * (onset <= t).mean() for t in months]
+true_curve = [100 * (onset_in_life <= t).mean() for t in months]
 ax.plot(months, true_curve, color=plots.GREY, lw=5, alpha=0.4, label="truth")
 for edition, rule, colour, line in [
     ("today's files", "midpoint", plots.INK, "-"),
     ("older files", "paper's rule", plots.OLIVE, "-."),
     ("today's files", "paper's rule", plots.WINE, "--"),
 ]:
-    seen = cohorts[edition, rule].y
-    curve = 1 - KaplanMeierFitter().fit(seen["time"], seen["event"]).predict(months)
+    curve = risk_by(months, cohorts[edition, rule].y)
     ax.plot(months, 100 * curve, line, color=colour, label=f"{rule}, {edition}")
 ax.set(xlabel="Months since the nurse visit", ylabel="Diagnosed (%)")
 ax.set_xticks(range(0, 133, 24))
@@ -342,11 +405,6 @@ cases.rename(index=lambda name: name.replace("_", " "))
 # gives the paper's rule. The midpoint has faults of its own. It can be a year out, or more after a
 # missed wave. And with no dates, an old diagnosis that someone reports late cannot be told from a
 # new one.
-#
-# Neither rule sees a person who falls ill and dies before the next interview. The standard files
-# appear no longer to record deaths, so those who die are censored at their last interview, like
-# anyone else who leaves. Our "true" risk ignores death in the same way: it counts an onset whether
-# or not the person lived to see it.
 
 # %% [markdown]
 # ## Recap
@@ -354,6 +412,8 @@ cases.rename(index=lambda name: name.replace("_", " "))
 # - Step 1 carries reports forward and applies withdrawals. Step 2 finds the last interview without
 #   the disease. Step 3 counts months from the nurse visit.
 # - People who already had the disease, or were never seen again, are left out and counted.
+# - A real download does not tell us who died, so its dead are censored and its risks are too high.
+#   The synthetic one marks them in `competing`.
 # - An undated diagnosis is still a diagnosis. We put it at the midpoint. The paper censors it, which
 #   understates the risk, and would erase most cases if today's files lack dates as they appear to.
 
@@ -464,7 +524,8 @@ check(
 # The paper scores models by how they *order* people, and not by the risk that they predict.
 # `cohorts["today's files", rule]` holds a synthetic `X, y` for the rules `"midpoint"` and
 # `"paper's rule"`. With the column `hba1c` as a risk score, find C ({ref}`cox`) under each, among
-# people who have that value. Put the two in a dict, `c_by_rule`. What changes?
+# people who have that value. Leave `competing` out, so that the dead are censored. Put the two in
+# a dict, `c_by_rule`. What changes?
 # ```
 
 # %% [markdown]
@@ -475,7 +536,7 @@ check(
 # %%
 c_by_rule = {}
 for rule in ("midpoint", "paper's rule"):
-    X, y_rule = cohorts["today's files", rule]
+    X, y_rule = cohorts["today's files", rule].without_competing()
     known = X.join(y_rule).dropna(subset="hba1c")
     c = rtif.concordance_index(known["time"], known["event"], risk=known["hba1c"])
     c_by_rule[rule] = c

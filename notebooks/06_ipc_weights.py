@@ -202,7 +202,8 @@ pd.DataFrame(counts, index=table.index).T
 # - The **share represented** is $\sum w_i / n$. The rest of the weight was lost when follow-up
 #   ended.
 #
-# Now take NAFLD diabetes again, with the test fold of {ref}`trees`. Its times are in days.
+# Now take NAFLD diabetes again, with the test fold of {ref}`trees`. Its times are in days. The
+# paper has only events and censored times, so `without_competing` censors those who died first.
 
 
 # %%
@@ -216,7 +217,7 @@ def report(y):
     return size, share
 
 
-X, y = datasets.load_nafld("diabetes")
+X, y = datasets.load_nafld("diabetes").without_competing()
 is_test = rtif.assign_folds(y["event"], n_folds=5) == 0
 size, share = report(y[~is_test])
 
@@ -253,7 +254,7 @@ assert scores["IPC forest"] < scores["Cox"] - 0.05
 # blood cancer. Its times are in months.
 
 # %%
-_, mgus = datasets.load_mgus2()
+_, mgus = datasets.load_mgus2().without_competing()
 size, share = report(mgus)
 mgus["weight"] = rtif.ipc_weights(mgus["time"], mgus["event"])
 top_three = mgus["weight"].nlargest(3).sum() / mgus["weight"].sum()
@@ -276,7 +277,8 @@ plt.show()
 
 # %% [markdown]
 # Most of the censored patients here died of something else, so these few stand in largely for the
-# dead. {ref}`misleads` asks whether that makes sense.
+# dead, who could never have had the cancer. {ref}`competing-risks` treats death as an ending of its
+# own.
 #
 # ### Nobody who stayed well
 #

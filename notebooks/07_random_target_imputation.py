@@ -312,13 +312,14 @@ plt.show()
 # ## A real cohort
 #
 # Now NAFLD diabetes, with the usual test fold. Its entry dates were never published, so the outcome
-# has no `upper`, and everyone is imputed up to the longest follow-up, about twenty years. We add
-# two models from {ref}`trees`: Cox's, and the forest on the `event` flag.
+# has no `upper`, and everyone is imputed up to the longest follow-up, about twenty years. As
+# before, the dead are censored, so they too are given an imputed time. We add two models from
+# {ref}`trees`: Cox's, and the forest on the `event` flag.
 
 # %%
 from rtif.baselines import CoxModel
 
-features, diabetes = datasets.load_nafld("diabetes")
+features, diabetes = datasets.load_nafld("diabetes").without_competing()
 is_test = rtif.assign_folds(diabetes["event"], n_folds=5) == 0
 X_train, y_train = features[~is_test], diabetes[~is_test]
 X_test, y_test = features[is_test], diabetes[is_test]

@@ -99,11 +99,11 @@ plt.show()
 # such as $\hat G$ or the default upper bound, is learned inside `fit`, and so never sees a test
 # fold.
 #
-# Here are the two loops for RTIF on NAFLD diabetes. To keep it quick we use five outer folds, three
-# inner ones, and a grid of three node sizes.
+# Here are the two loops for RTIF on NAFLD diabetes, with the dead censored as before. To keep it
+# quick we use five outer folds, three inner ones, and a grid of three node sizes.
 
 # %%
-X, y = datasets.load_nafld("diabetes")
+X, y = datasets.load_nafld("diabetes").without_competing()
 leaf_sizes = [5, 50, 500]
 
 
@@ -327,12 +327,12 @@ assert missed < 0.01
 #
 # The flchain cohort recorded the causes of death of 7,874 people aged 50 or more (see {ref}`data`).
 # Take a risk score that needs no fitting at all, age. Score it on ten folds of the same people, for
-# a common cause of death and for a rare one.
+# a common cause of death and for a rare one. Deaths from other causes are censored.
 
 # %%
 spread = {}
 for cause in ("circulatory", "nervous"):
-    features, deaths = datasets.load_flchain(cause)
+    features, deaths = datasets.load_flchain(cause).without_competing()
     deaths["age"] = features["age"]
     c = pd.Series(dtype=float)
     for v, fold in deaths.groupby(rtif.assign_folds(deaths["event"], n_folds=10)):

@@ -58,6 +58,9 @@ tables.paper_layout(paper)
 # so we read a stored run, which `rtif study --out results` repeats. If the book is built on a real
 # download, the next cell runs the study on that. Either way it gives `folds`, with one row for each
 # disease, model and outer fold.
+#
+# The paper has only events and censored times. So throughout this chapter the dead are censored,
+# even in the synthetic download, which knows who they are.
 
 # %% tags=["hide-input"]
 import os
@@ -78,9 +81,8 @@ if download:
     folds = run_study(data, out, quick=quick, progress=False)
     models = {name: newer_models("confage")[name] for name in rivals}
     protocol = Protocol(outer_folds=folds["fold"].nunique())
-    benchmarks = run_experiment(
-        data.cohorts, models, protocol, n_jobs=-1, progress=False
-    )
+    cohorts = {name: each.without_competing() for name, each in data.cohorts.items()}
+    benchmarks = run_experiment(cohorts, models, protocol, n_jobs=-1, progress=False)
     source, rule = data.source + (" (a quick run)" if quick else ""), data.undated
 else:
     folds = pd.read_csv("../book/results/synthetic_study.csv")
@@ -395,7 +397,8 @@ check(rho_needed, 0.94, within=0.015, hint="A clear win needs 3.3 standard error
 # :label: results-ceiling
 # In our simulator the *young* are likelier to get a psychiatric disorder, and the *old* are likelier
 # to die or leave. Load that disease from `elsa.harmonize(elsa.synthetic_download()).cohorts`, under
-# the key `"psychiatric"`. Age is the column `confage`. Cross-validate RTIF and
+# the key `"psychiatric"`, and censor the deaths with `.without_competing()`. Age is the column
+# `confage`. Cross-validate RTIF and
 # {class}`~rtif.baselines.CoxModel` with no tuning, and correlate each one's `predictions` with age.
 # Put RTIF's correlation in `rtif_with_age`. What has each model learned, and why?
 # ```
@@ -408,7 +411,8 @@ check(rho_needed, 0.94, within=0.015, hint="A clear win needs 3.3 standard error
 # %%
 from rtif.baselines import CoxModel
 
-X, y = elsa.harmonize(elsa.synthetic_download()).cohorts["psychiatric"]
+psychiatric = elsa.harmonize(elsa.synthetic_download()).cohorts["psychiatric"]
+X, y = psychiatric.without_competing()
 forest = rtif.RandomTargetImputationForest(n_estimators=100, min_samples_leaf=10)
 with_age = {}
 print("On synthetic data:")
