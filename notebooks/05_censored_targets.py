@@ -262,7 +262,7 @@ plt.show()
 # {func}`~rtif.elsa.died_first` gives `y` the column `competing`. That is 1 for a person who was
 # last seen free, and died in the 24 months before their next interview was due. Someone who died
 # later had already dropped out, and stays censored. No `time` or `event` changes, so
-# `cohort.without_competing()` gives just what a real download would.
+# `cohort.without_competing()` gives the outcome as a real download would have it.
 #
 # With that column, {func}`rtif.cumulative_incidence` gives the *Aalen–Johansen* estimate, in which
 # the dead stay free of the disease. {ref}`competing-risks` works it by hand. Without the column, it
@@ -280,7 +280,7 @@ def ten_year_risk(y):
     return risk_by(120, y).item()
 
 
-onset_in_life = onset.where(onset <= truth.loc[y.index, "death"], np.inf)
+onset_in_life = onset.where(onset <= truth.loc[y.index, "death"])  # NaN if dead first
 groups = {"everyone": y.index, "75 and over": y.index[X["confage"] >= 75]}
 by_age = 100 * pd.DataFrame(
     {

@@ -398,9 +398,9 @@ check(rho_needed, 0.94, within=0.015, hint="A clear win needs 3.3 standard error
 # In our simulator the *young* are likelier to get a psychiatric disorder, and the *old* are likelier
 # to die or leave. Load that disease from `elsa.harmonize(elsa.synthetic_download()).cohorts`, under
 # the key `"psychiatric"`, and censor the deaths with `.without_competing()`. Age is the column
-# `confage`. Cross-validate RTIF and
-# {class}`~rtif.baselines.CoxModel` with no tuning, and correlate each one's `predictions` with age.
-# Put RTIF's correlation in `rtif_with_age`. What has each model learned, and why?
+# `confage`. Cross-validate RTIF and {class}`~rtif.baselines.CoxModel` with no tuning, and correlate
+# each one's `predictions` with age. Put RTIF's correlation in `rtif_with_age`. What has each model
+# learned, and why?
 # ```
 
 # %% [markdown]
