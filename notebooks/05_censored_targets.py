@@ -253,7 +253,7 @@ plt.show()
 # | The core files, which we read | Nothing. A person who has died simply has no row. |
 # | The index file | Older copies gave the year of death. One source says that this was withdrawn in 2021, and that holders were asked to delete it. |
 # | The end-of-life files | They give the year for only some of the deaths. |
-# | The Gateway's harmonized file | It has a year of death. One source says that the edition for waves 1 to 9 adds none after wave 6. |
+# | The ready-made *Harmonized ELSA* file | It has a year of death. One source says that the edition for waves 1 to 9 adds none after wave 6. |
 #
 # With a part of the deaths, a risk would look corrected and still be too high. So the harmonizer
 # reads none of them. On a real download it censors the dead, and says so in a note.
@@ -305,7 +305,8 @@ by_age.round(1)
 # the old. Our death rates are invented, but expect the same pattern in a real download.
 #
 # Knowing the deaths leaves the risk slightly too low. Some people fall ill and die between two
-# interviews, and their diagnosis is never heard of.
+# interviews, and their diagnosis is never heard of. And all three rows describe only the people in
+# our table. Those who died before wave 3 were never seen again, and were left out like Jon.
 
 # %% [markdown]
 # ## Where the paper's rule fails
