@@ -72,5 +72,5 @@ def against_peers() -> Iterator[Comparison]:
     for shape, n_trees in {SURVEY: 50, CONTINUOUS: 20}.items():
         X, y, _ = shape.simulate()
         yield from _race(str(shape), X, y, n_trees)
-    X, y = elsa.harmonize(elsa.synthetic_download()).cohorts["diabetes"]
+    X, y = elsa.harmonize(elsa.synthetic_download()).cohorts["diabetes"].without_competing()
     yield from _race("synthetic ELSA", X, y, 20)
