@@ -46,10 +46,12 @@ def find_copies(features: Iterable[Any], outcome: np.ndarray, event: np.ndarray)
     if alike.max() == own[-1]:
         return own
     ending = same_values([outcome, event])
-    # Those who are censored may all share one time, which hides the evidence among the events.
+    # Different people often share the commonest outcome, such as being well at the close.
+    usual = ending == np.bincount(ending).argmax()
     for rows in (np.full(len(own), True), event):
-        both, chance, most = count_matches(alike[rows], ending[rows])
-        is_rare = both <= rows.sum() ** 2 / 60  # or there would be under 30 people to deal
+        both, chance, most = count_matches(alike[rows], ending[rows], ignoring=usual[rows])
+        # With under 30 different rows there would be too few to deal.
+        is_rare = _n_pairs(same_values([alike[rows], ending[rows]])) <= rows.sum() ** 2 / 60
         if is_rare and both - chance >= max((most - chance) / 2, 3):
             return same_values([alike, ending, np.where(rows, -1, own)])
     return own
@@ -94,13 +96,22 @@ def same_values(columns: Iterable[Any]) -> np.ndarray:
     return group
 
 
-def count_matches(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
-    """Count the pairs of rows that match in both numberings: in fact, by chance, and at most."""
+def count_matches(
+    first: np.ndarray, second: np.ndarray, ignoring: np.ndarray | None = None
+) -> tuple[float, float, float]:
+    """Count the pairs of rows that match in both numberings: in fact, by chance, and at most.
+
+    A pair is left out if both of its rows are flagged in `ignoring`.
+    """
 
     def pairs(numbers: np.ndarray) -> float:
-        sizes = np.bincount(numbers)
-        return float(sizes @ (sizes - 1) / 2)
+        return _n_pairs(numbers) - (0 if ignoring is None else _n_pairs(numbers[ignoring]))
 
-    in_first, in_second, n = pairs(first), pairs(second), len(first)
-    chance = in_first * in_second / max(n * (n - 1) / 2, 1)
+    in_first, in_second = pairs(first), pairs(second)
+    chance = in_first * in_second / max(pairs(0 * first), 1)
     return pairs(same_values([first, second])), chance, min(in_first, in_second)
+
+
+def _n_pairs(numbers: np.ndarray) -> float:
+    sizes = np.bincount(numbers)
+    return float(sizes @ (sizes - 1) / 2)

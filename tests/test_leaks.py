@@ -142,6 +142,13 @@ def test_different_people_who_match_by_chance_are_not_copies():
     assert len(set(find_copies([stage, sex], visit, visit < 5))) == 3000
 
 
+def test_people_with_few_measurements_and_no_event_are_not_copies():
+    X, y = datasets.load_nafld()
+    assert X.duplicated().sum() > 1000
+    copies = find_copies(hashable_columns(X), y["event"].to_numpy(), np.full(len(X), True))
+    assert len(set(copies)) == len(X)
+
+
 def test_a_bootstrap_resample_does_not_make_the_forest_too_sure():
     (X, y), new = people(1500), people(1500, seed=1)[0]
     rows = np.random.default_rng(0).integers(1500, size=1500)
