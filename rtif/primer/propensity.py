@@ -62,7 +62,7 @@ def estimate_chances(task: Task, learner: Learner, seed: int) -> np.ndarray:
     logs -= logs.mean(axis=1, keepdims=True)
     terms = _regression_terms(task)
     both = np.hstack([terms, logs])
-    regression = LogisticRegression(max_iter=2000, tol=1e-6).fit(both, arm)
+    regression = LogisticRegression(solver="newton-cg", tol=1e-10).fit(both, arm)
     # Holding someone out lowers their own arm's share among people like them. A regression
     # that reads the trees backwards has found that, and with it each person's arm.
     on_own_arm = np.diag(regression.coef_[:, -len(regression.coef_) :])
