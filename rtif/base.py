@@ -193,9 +193,7 @@ class BaseForest(TableEstimator):
 def harrells_c(model: Any, X: Any, y: Any) -> float:
     """Score a model's predicted times."""
     outcome = check_outcome(y, needs_event=False)
-    return c_index_or_warn(
-        pairs_of(outcome, check_numbers(model.predict(X), "predictions").to_numpy())
-    )
+    return c_index_or_warn(pairs_of(outcome, check_numbers(model.predict(X), "predictions")))
 
 
 def has_prediction(out_of_bag: np.ndarray) -> np.ndarray:

@@ -48,7 +48,7 @@ class RegressionForest(RegressorMixin, _BootstrapForest):
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Grow the forest on one number a row."""
         y = _as_one_column(y)
-        targets = np.array(check_numbers(y, "y"))
+        targets = check_numbers(y, "y").copy()
         check_same_rows(X=X, y=y)
         self._forget()
         if (scored := self._fit_targets(X, targets)) is not None:

@@ -321,7 +321,7 @@ def summarize_weights(weights: ArrayLike) -> WeightSummary:
     The last is :math:`(\sum w)^2 / \sum w^2`: the number of equally weighted people
     whose mean would be as precise.
     """
-    w = check_numbers(weights, "weights").to_numpy()
+    w = check_numbers(weights, "weights")
     if (w < 0).any() or not w.any():
         raise ValueError("weights must not be negative, and at least one must be positive.")
     return WeightSummary(int((w > 0).sum()), float(w.max()), float(w.sum() ** 2 / (w**2).sum()))

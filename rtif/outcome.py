@@ -165,8 +165,7 @@ def check_time_and_event(
     words: Wording = _IN_PYTHON,
 ) -> Outcome:
     """Check an outcome that comes as separate columns."""
-    column = _check_clock(time, words.time)
-    events = _check_events(_as_column(event, words.event), words)
+    times, events = _check_clock(time, words.time), _check_events(event, words)
     extras = {"competing": competing, "entry": entry, "id": id, "weight": weight}
     check_same_rows(time=time, event=event, **{k: v for k, v in extras.items() if v is not None})
     if needs_event and not events.any():
@@ -177,12 +176,13 @@ def check_time_and_event(
 
     def refuse(is_bad: np.ndarray, fault: str, cure: str) -> None:
         if is_bad.any():
-            raise ValueError(f"{fault} {rows_where(pd.Series(is_bad, column.index))}. {cure}")
+            rows = rows_where(pd.Series(is_bad, _as_column(time, words.time).index))
+            raise ValueError(f"{fault} {rows}. {cure}")
 
-    outcome = Outcome(tie_near_times(column.to_numpy()), events)
+    outcome = Outcome(tie_near_times(times), events)
     if entry is not None:
         entries, times = np.split(
-            tie_near_times(np.append(_check_clock(entry, words.entry), column)), 2
+            tie_near_times(np.append(_check_clock(entry, words.entry), times)), 2
         )
         cure = "Both are on one clock, and a row is at risk between them. Leave out rows with none."
         refuse(entries >= times, f"{words.entry!r} is not before {words.time!r} in", cure)
@@ -197,7 +197,7 @@ def check_time_and_event(
         )
         outcome = replace(outcome, competing=causes, n_causes=1 + n_competing)
     if weight is not None:
-        weights = check_numbers(weight, words.weight).to_numpy()
+        weights = check_numbers(weight, words.weight)
         refuse(
             weights <= 0,
             f"{words.weight!r} is not above 0 in",
@@ -265,19 +265,20 @@ def successive_rows(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
     return order[:-1][goes_on], order[1:][goes_on]
 
 
-def _check_clock(values: ArrayLike, name: str) -> pd.Series:
-    column = check_numbers(values, name)
-    if (column.to_numpy() < 0).any():
+def _check_clock(values: ArrayLike, name: str) -> np.ndarray:
+    times = check_numbers(values, name)
+    if (times < 0).any():
+        column = pd.Series(times, _as_column(values, name).index)
         raise ValueError(
             f"{name!r} is negative: {cells_where(column, column < 0)}. Time counts from the "
             "start of follow-up; leave out people whose event came before it."
         )
-    return column
+    return times
 
 
 def _check_causes(column: pd.Series, words: Wording) -> tuple[np.ndarray, int]:
     """Give each row's competing cause, and how many there are. A category can list absent ones."""
-    causes = check_numbers(column, words.competing)
+    causes = pd.Series(check_numbers(column, words.competing), column.index)
     if (is_bad := ~causes.isin(range(_MOST_CAUSES + 1))).any():
         raise ValueError(
             f"{words.competing!r} must be 0, or a cause's number from 1 to {_MOST_CAUSES}, but is "
@@ -295,15 +296,21 @@ def tie_near_times(times: np.ndarray) -> np.ndarray:
     distinct = np.unique(times)
     if len(distinct) < 2:
         return times
-    is_new = np.diff(distinct, prepend=-np.inf) > _ROUNDING * distinct[len(distinct) // 2]
-    if is_new.all():
+    is_near = np.diff(distinct) <= _ROUNDING * distinct[len(distinct) // 2]
+    if not is_near.any():
         return times
-    return distinct[is_new][distinct[is_new].searchsorted(times, "right") - 1]
+    kept, is_moved = (
+        distinct[np.append(True, ~is_near)],
+        pd.Index(times).isin(distinct[1:][is_near]),
+    )
+    tied = times.copy()
+    tied[is_moved] = kept[kept.searchsorted(times[is_moved]) - 1]
+    return tied
 
 
 def check_times(times: ArrayLike, known: np.ndarray, name: str = "times") -> np.ndarray:
     """Check times that are asked about. One within rounding error of a `known` time becomes it."""
-    asked = check_numbers(np.atleast_1d(times), name).to_numpy()
+    asked = check_numbers(np.atleast_1d(times), name)
     if (asked < 0).any():
         raise ValueError(f"{name} must not be negative, but one is {asked.min():g}.")
     known = np.sort(known)
@@ -311,22 +318,29 @@ def check_times(times: ArrayLike, known: np.ndarray, name: str = "times") -> np.
     return np.where(np.abs(below - asked) <= _SINGLE_PRECISION * asked, below, asked)
 
 
-def check_numbers(values: ArrayLike, name: str) -> pd.Series:
+def check_numbers(values: ArrayLike, name: str) -> np.ndarray:
     """Give one finite number a row, or say which rows have none."""
+    if _is_plain(values) and np.isfinite(numbers := np.array(values, float)).all():
+        return numbers
     column = _as_column(values, name)
     if column.dtype.kind in "mMc":
         raise ValueError(
             f"{name!r} must hold plain numbers, not {column.dtype}. For dates or durations "
             "use, say, (end - start).dt.days."
         )
-    numbers = as_floats(column)
-    if not np.isfinite(numbers.to_numpy()).all():
-        cells = cells_where(column, ~np.isfinite(numbers))
+    numbers = as_floats(column).to_numpy()
+    if not np.isfinite(numbers).all():
+        cells = cells_where(column, pd.Series(~np.isfinite(numbers), column.index))
         raise ValueError(
             f"{name!r} must be a finite number, but is {cells}. "
             "Correct these rows or leave them out."
         )
     return numbers
+
+
+def _is_plain(values: Any) -> bool:
+    """Know a NumPy column of numbers. Making a Series of one takes longer than most scores do."""
+    return type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "biuf"
 
 
 def check_labels(values: ArrayLike, name: str) -> tuple[np.ndarray, pd.Index]:
@@ -386,7 +400,10 @@ def _as_column(values: ArrayLike, name: str) -> pd.Series:
     return values if isinstance(values, pd.Series) else pd.Series(values)
 
 
-def _check_events(column: pd.Series, words: Wording) -> np.ndarray:
+def _check_events(values: Any, words: Wording) -> np.ndarray:
+    if _is_plain(values) and np.array_equal(values, is_event := values == 1):
+        return is_event
+    column = _as_column(values, words.event)
     if column.dtype == np.bool_:
         return column.to_numpy(copy=True)
     if column.isna().any():

@@ -144,7 +144,7 @@ class NestedPlan:
         return model
 
     def _score(self, rows: np.ndarray, predictions: np.ndarray) -> float:
-        lateness = check_numbers(predictions, "predicted_time").to_numpy()
+        lateness = check_numbers(predictions, "predicted_time")
         return pairs_of(self.outcome.take(rows), lateness, self.ties).c_index(self.ties)
 
     def _has_events(self, rows: np.ndarray) -> bool:

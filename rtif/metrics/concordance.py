@@ -89,6 +89,10 @@ def concordance_index(
     float
         NaN, with a warning, if no pair is usable.
 
+    References
+    ----------
+    Therneau and Atkinson, *Concordance*, a vignette of R's survival package.
+
     Examples
     --------
     >>> concordance_index([1, 2, 2, 2, 3], [1, 1, 1, 0, 0], risk=[5, 4, 1, 3, 2])
@@ -142,6 +146,10 @@ def uno_concordance(
         G, from :func:`censoring_survival` with ``events_first=True``. By default it is
         estimated from these rows, which is right. For a few rows of a large cohort you may
         pass the whole cohort's. One that these rows contradict is refused.
+
+    References
+    ----------
+    Therneau and Atkinson, *Concordance*, a vignette of R's survival package.
     """
     outcome, lateness = _check_order(time, event, predicted_time, risk, competing, entry, weight)
     if horizon != np.inf:
@@ -215,7 +223,7 @@ def _check_order(
     outcome = check_time_and_event(
         time, event, competing=competing, entry=entry, weight=weight, needs_event=False
     )
-    score = check_numbers(values, name).to_numpy()
+    score = check_numbers(values, name)
     check_same_rows(time=time, event=event, **scores)
     return outcome, score if name == "predicted_time" else -score
 

@@ -214,7 +214,7 @@ def net_benefit(
     The documentation of R's dcurves package, which credits Vickers and Elkin (2006).
     """
     outcome, chances, at = check_chances(time, event, survival, [horizon], competing, entry, weight)
-    cuts = check_numbers(np.atleast_1d(thresholds), "thresholds").to_numpy()
+    cuts = check_numbers(np.atleast_1d(thresholds), "thresholds")
     if ((cuts < 0) | (cuts >= 1)).any():
         raise ValueError("thresholds are risks, and must be at least 0 and below 1.")
     benefits = np.zeros(len(cuts))

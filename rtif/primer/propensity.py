@@ -205,7 +205,7 @@ def weighted_effects(
 def _arms_and_weights(
     treatment: Any, weights: Any, **others: Any
 ) -> tuple[np.ndarray, pd.Index, np.ndarray]:
-    (arm, arms), w = check_treatment(treatment), check_numbers(weights, "weights").to_numpy()
+    (arm, arms), w = check_treatment(treatment), check_numbers(weights, "weights")
     check_same_rows(**others, treatment=treatment, weights=weights)
     if (w < 0).any() or not np.bincount(arm, w).all():
         raise ValueError("weights must not be negative, and every arm must have some weight.")
