@@ -152,3 +152,18 @@ def test_a_model_of_censoring_mends_the_scores_where_one_curve_fails():
     assert (np.abs(scores(seen, weighting) - truth) < [0.007, 0.002]).all()
     at_random = check_outcome(censored(whole, rng.exponential(8, len(x))))
     assert model_censoring(x[None], np.array([False]), at_random)[1] is None
+
+
+def test_a_feature_that_all_but_fixes_who_is_censored_makes_no_huge_weight():
+    _, _, whole, rng = population(600)
+    year = rng.integers(3, size=600)
+    seen = check_outcome(censored(whole, 2 + 3 * year + rng.random(600)))
+    weighting = model_censoring(1.0 * year[None], np.array([False]), seen)[1]
+    assert np.max(weighting.known(seen, np.linspace(0, 8.5, 50))) < 60
+
+    class Coin:
+        def predict_survival(self, X, times):
+            return np.full((len(X), len(times)), 0.5)
+
+    yardstick = Yardstick.make(seen, np.arange(600) % 2, 8.5, weighting)
+    assert yardstick.assess(Coin(), year, np.arange(600), year)["brier"] == pytest.approx(0.25)

@@ -56,6 +56,8 @@ class Yardstick:
     rows: np.ndarray  # each person's first
     people: Outcome
     weighting: Weighting
+    times: np.ndarray  # of the integrated Brier score
+    mean_weights: np.ndarray  # at those times: 1, unless a model of censoring errs
     step_ends: np.ndarray  # of the life tables: the event times, or 100 quantiles of them
     step_middles: np.ndarray
 
@@ -92,7 +94,12 @@ class Yardstick:
             ends = np.unique(np.quantile(events, np.linspace(0, 1, _N_STEPS), method="higher"))
         firsts = np.append(0, events.searchsorted(ends, "right"))
         middles = events[(firsts[:-1] + firsts[1:]) // 2]
-        return cls(start, horizon, rows, people, weighting or Weighting.of(people), ends, middles)
+        times = check_times(np.linspace(max(start, 0), horizon, 51), people.time)
+        means = np.ones(len(times))
+        if weighting:
+            means = np.add(*weighting.known(people, times)).mean(axis=0)
+        weighting = weighting or Weighting.of(people)
+        return cls(start, horizon, rows, people, weighting, times, means, ends, middles)
 
     def assess(self, model: Any, X: Any, tested: np.ndarray, predicted_time: np.ndarray) -> dict:
         """Give Uno's C and, for a model with curves, its Brier score and its life tables.
@@ -108,10 +115,10 @@ class Yardstick:
         found: dict[str, Any] = {"uno_c": pairs.c_index()}
         model, X = final_step(model, X)
         if hasattr(model, "predict_survival"):
-            times = check_times(np.linspace(max(self.start, 0), self.horizon, 51), self.people.time)
+            times = self.times
             given = {"given": self.start} if self.start > -np.inf else {}
             survival = np.asarray(model.predict_survival(X, times, **given))[places]
-            errors = squared_errors(survival, *weighting.known(people, times))
+            errors = squared_errors(survival, *weighting.known(people, times)) / self.mean_weights
             found["brier"] = trapezoid(errors, times) / (times[-1] - times[0])
             if n_groups := min(5, len(people) // _SMALLEST_GROUP):
                 found["calibration"] = self._life_tables(people, 1 - survival[:, -1], n_groups)

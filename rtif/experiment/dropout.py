@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rtif.censoring import StepCurve, who_is_censored
+from rtif.censoring import censoring_curve, who_is_censored
 from rtif.cox.guide import Guide
 from rtif.cox.solver import PartialLikelihood
 from rtif.folds import row_groups
@@ -35,10 +35,11 @@ def model_censoring(
     # By chance alone, C has a standard error of about a third over the root of the count.
     if not c > max(CENSORING_C_LIMIT, 0.5 + 0.7 / np.sqrt(n_censored)):
         return c, None
-    ratios, sets = np.exp(score.clip(-16, 16)), PartialLikelihood(leaving)
-    G = np.exp(-sets.hazard_steps(ratios[None], leaving.cause)[0].cumsum())
-    if (outcome.cause[outcome.time == outcome.time.max()] == 0).any():
-        return c, Weighting(
-            StepCurve(np.append(sets.times, outcome.time.max()), np.append(G, 0)), ratios
-        )
-    return c, Weighting(StepCurve(sets.times, G), ratios)
+    ratios, sets, G = (
+        np.exp(score.clip(-16, 16)),
+        PartialLikelihood(leaving),
+        censoring_curve(outcome),
+    )
+    steps = np.zeros(len(G.times) + 1)
+    steps[G.times.searchsorted(sets.times) + 1] = sets.hazard_steps(ratios[None], leaving.cause)[0]
+    return c, Weighting(G, ratios, steps.cumsum())

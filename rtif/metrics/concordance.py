@@ -173,10 +173,9 @@ def uno_pairs(
     outcome: Outcome, lateness: np.ndarray, horizon: float, weighting: Weighting
 ) -> PairCounts:
     """Do the sums in :func:`uno_concordance`. The rows may be part of the cohort that gave G."""
-    sizes, rank, G = outcome.weights, _ranks(lateness), np.ones(len(outcome))
+    sizes, rank = outcome.weights, _ranks(lateness)
     has_ended = (outcome.cause > 0) & (outcome.time <= horizon)
-    G[has_ended] = weighting.G.just_before(outcome.time[has_ended])
-    own = sizes * weighting.inverse(G, has_ended)  # the weight that each had at their own ending
+    own = sizes * weighting.before(outcome.time * has_ended, has_ended)  # at their own ending
     totals = _pairs_with_rivals(outcome, rank, own * outcome.event, own)
 
     # A control who is still at risk weighs 1 / G at the case's time. Under a model of censoring
@@ -184,9 +183,9 @@ def uno_pairs(
     cases = np.flatnonzero(has_ended & outcome.event)
     n_blocks = 1 if weighting.ratios is None else 20
     for block in filter(len, np.array_split(cases[np.argsort(outcome.time[cases])], n_blocks)):
-        weights, usual = np.zeros(len(outcome)), G[block[len(block) // 2]]
-        weights[block] = own[block] / G[block]
-        ratios = usual * weighting.inverse(usual, np.full(len(outcome), True))
+        weights, middle = np.zeros(len(outcome)), outcome.time[block[len(block) // 2]]
+        weights[block] = own[block] / weighting.G.just_before(outcome.time[block])
+        ratios = weighting.G.just_before(middle) * weighting.before(middle, np.full(len(own), True))
         totals += _pairs_at_risk(outcome, rank, weights, sizes * ratios)
     return _without_rounding(totals, sizes)
 

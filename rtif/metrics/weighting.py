@@ -7,18 +7,19 @@ import numpy as np
 from rtif.censoring import RiskSets, StepCurve, censoring_curve, who_is_censored
 from rtif.outcome import Outcome
 
-_MOST_TIMES_USUAL = 20  # a model of censoring may raise someone's weight this far, and no more
+_MOST_TIMES_USUAL = 10  # a model of censoring may raise someone's weight this far, and no more
 
 
 @dataclass(frozen=True)
 class Weighting:
-    """Each row's chance of being under observation: one curve G, or that to a power each.
+    """Each row's chance of being under observation: one curve G, or their own from a Cox model.
 
     Its inverse is the inverse probability of censoring weight (IPCW).
     """
 
     G: StepCurve
     ratios: np.ndarray | None = None  # each row's hazard ratio of being censored
+    hazard: np.ndarray | None = None  # the model's baseline: zero, then at each of G's times
 
     @classmethod
     def of(cls, outcome: Outcome, given: StepCurve | None = None) -> "Weighting":
@@ -36,12 +37,13 @@ class Weighting:
         """Give the weighting of some of the rows."""
         return self if self.ratios is None else replace(self, ratios=self.ratios[rows])
 
-    def inverse(self, usual: np.ndarray, is_needed: np.ndarray) -> np.ndarray:
-        """Turn values of G into weights, one row a person; and 0 where none is needed."""
-        chances = usual
-        if self.ratios is not None:
+    def before(self, times: np.ndarray, is_needed: np.ndarray) -> np.ndarray:
+        """Give each row one over its chance just before `times`; and 0 where none is needed."""
+        chances = self.G.just_before(times)
+        if self.ratios is not None and self.hazard is not None:
             ratios = self.ratios.reshape(-1, *[1] * (is_needed.ndim - 1))
-            chances = np.maximum(usual**ratios, usual / _MOST_TIMES_USUAL)
+            own = np.exp(-ratios * self.hazard[self.G.times.searchsorted(times)])
+            chances = np.maximum(own, chances / _MOST_TIMES_USUAL)
         if (is_needed & (chances == 0)).any():
             raise ValueError(
                 "No one in the data behind G was followed this long, so the weights would be "
@@ -62,11 +64,10 @@ class Weighting:
         is_free = (time > np.where(closes, np.nextafter(at, -1), at)) & ~ended
         if outcome.entry is not None:
             is_free &= outcome.entry[:, None] <= at
-        is_needed, usual = has_ended & (outcome.time <= at.max()), np.ones(len(outcome))
-        usual[is_needed] = G.just_before(outcome.time[is_needed])
-        own = self.inverse(usual, is_needed)
+        is_needed = has_ended & (outcome.time <= at.max())
+        own = self.before(outcome.time * is_needed, is_needed)
         sizes = outcome.weights / outcome.weights.mean()
-        controls = self.inverse(np.where(closes, G.just_before(at), G(at)), is_free)
+        controls = self.before(np.where(closes, at, np.nextafter(at, np.inf)), is_free)
         if outcome.competing is not None:
             controls += ended * (own * ~outcome.event)[:, None]
         if outcome.weight is not None:
