@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from rtif.cox.design import Design, row_blocks
-from rtif.cox.solver import fit_cox
+from rtif.cox.solver import CoxFit, fit_cox
+from rtif.cox.wide import clear_columns, principal_directions
 from rtif.outcome import Outcome
 
 _TAIL = 0.005  # values beyond this share of either end count as being at it
@@ -54,6 +55,7 @@ class Guide:
     design: Design
     bends: list[_Bend]
     coefficients: np.ndarray
+    penalty: np.ndarray | None  # each coefficient's; a wide table's are not kept
 
     @classmethod
     def fit(
@@ -79,12 +81,28 @@ class Guide:
         )
         n_straight = len(design.centre)
         owners = np.append(np.arange(n_straight), n_straight + np.arange(3 * len(bends)) // 3)
-        Z = np.empty((columns.shape[1], len(kinds)))
-        for rows in row_blocks(*Z.shape):
-            Z[rows] = _with_bends(design.matrix(columns[:, rows]), bends)
-        fit = fit_cox(Z, outcome, _LearnedPrior(kinds, owners))
-        guide = cls(design, bends, fit.coefficients)
+        Z = cls(design, bends, np.zeros(len(kinds)), None).matrix(columns)
+        if is_wide and Z.shape[1] > max(outcome.event.sum() / 2, 1):
+            fit, coefficients = _fit_wide(Z, outcome, groups)
+        else:
+            fit = fit_cox(Z, outcome, prior := _LearnedPrior(kinds, owners))
+            coefficients = fit.coefficients
+        guide = cls(design, bends, coefficients, None if is_wide else prior.own)
         return guide, _rounded(fit.score), _rounded(fit.held_out_score(groups))
+
+    def matrix(self, columns: np.ndarray) -> np.ndarray:
+        """Give the lines, flags and bends, with one row a person."""
+        Z = np.empty((columns.shape[1], len(self.coefficients)))
+        for rows in row_blocks(*Z.shape):
+            Z[rows] = _with_bends(self.design.matrix(columns[:, rows]), self.bends)
+        return Z
+
+    def interest(self, n_features: int) -> np.ndarray:
+        """Give the size of each feature's straight effect; and last infinity, for the score."""
+        owners = np.append(self.design.numbers, self.design.flagged)
+        return np.append(
+            np.bincount(owners, np.abs(self.coefficients[: len(owners)]), n_features), np.inf
+        ).round(7)
 
     def score(self, columns: np.ndarray) -> np.ndarray:
         """Give each person's log hazard ratio."""
@@ -93,6 +111,20 @@ class Guide:
             for rows in row_blocks(columns.shape[1], len(self.coefficients))
         ]
         return _rounded(np.concatenate(scores))
+
+
+def _fit_wide(Z: np.ndarray, outcome: Outcome, groups: np.ndarray) -> tuple[CoxFit, np.ndarray]:
+    """Fit a ridge, and then add any clear columns. Give the fit, and a coefficient a column."""
+    directions = principal_directions(Z)
+    components, owners = Z @ directions, np.zeros(directions.shape[1], int)
+    fit = fit_cox(components, outcome, _LearnedPrior(owners, owners))
+    if len(singles := clear_columns(Z, outcome, fit.held_out_score(groups))):
+        owners = np.append(owners, 1 + np.arange(len(singles)))
+        prior = _LearnedPrior(np.minimum(owners, 1), owners)
+        fit = fit_cox(np.hstack([components, Z[:, singles]]), outcome, prior)
+    coefficients = directions @ fit.coefficients[owners == 0]
+    coefficients[singles] += fit.coefficients[owners > 0]
+    return fit, coefficients
 
 
 class _LearnedPrior:

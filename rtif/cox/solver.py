@@ -65,6 +65,10 @@ class PartialLikelihood(RiskSets):
             value = own - self._size @ np.log(self._denominators(np.exp(score)))
         return float(value) if np.isfinite(value) else -np.inf
 
+    def expected_events(self, ratio: np.ndarray) -> np.ndarray:
+        """Give each row's expected number of events, under the baseline that suits these ratios."""
+        return ratio * self._exposure(self._size / self._denominators(ratio), self._gone)
+
     def derivatives(self, Z: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, ...]:
         """Give the gradient, the information, and each row's expected number of events."""
         ratio, gone = np.exp(score), self._gone
