@@ -260,7 +260,7 @@ plt.show()
 # | Risks, without choosing each feature's shape | The conditional forest | It finds bends itself, and needs no tuning. |
 # | Curves that may cross | A random survival forest | It does not assume proportional hazards. |
 # | The share who will really fall ill, when many die first | Any of those, with death as `competing` | Censoring the deaths makes every risk too high. |
-# | Age as the clock, or features that change | Cox, or a forest at a landmark | Only Cox takes `entry`. |
+# | Age as the clock, or features that change | Cox, or a forest at a landmark | The forests do not take `entry`. |
 # | To repeat the paper's experiment | RTIF and the IPC forest | They give no risks, and do badly when events are rare. |
 #
 # The comparison judges recipes, and keeps none of the models that it fits. To predict for new

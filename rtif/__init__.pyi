@@ -17,6 +17,7 @@ from .experiment.inspection import partial_dependence, permutation_importance
 from .experiment.nested import PAPER_GRID, NestedCVResult, nested_cv
 from .folds import assign_folds
 from .forests import IPCWeightedForest, RandomTargetImputationForest
+from .hazards.ensemble import HazardEnsemble
 from .landmarks import landmark
 from .metrics.concordance import concordance_index, count_pairs, uno_concordance
 from .metrics.risks import (
@@ -41,6 +42,7 @@ __all__ = [
     "ClassificationForest",
     "ConditionalImputationForest",
     "CoxModel",
+    "HazardEnsemble",
     "IPCWeightedForest",
     "MissForest",
     "NestedCVResult",

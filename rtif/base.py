@@ -68,7 +68,8 @@ class SurvivalEstimator(TableEstimator):
         if unusable := [name for name in self.refuses if name in outcome.columns]:
             raise ValueError(
                 f"{type(self).__name__} cannot use the column {listing(unusable)} of y. "
-                "CoxModel can. Or, for 'entry', start everyone at one time with rtif.landmark."
+                "CoxModel and HazardEnsemble can. Or, for 'entry', start everyone "
+                "at one time with rtif.landmark."
             )
         self._forget()
         return outcome

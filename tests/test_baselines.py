@@ -15,6 +15,7 @@ from rtif.datasets import load_flchain
 
 WITH_CURVES = [
     rtif.ConditionalImputationForest(30, random_state=0),
+    rtif.HazardEnsemble(20, random_state=0),
     CoxModel(),
     SingleVariableModel("marker"),
     BoostedCox(random_state=0),

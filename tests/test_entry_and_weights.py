@@ -267,7 +267,11 @@ def case_cohort(seed=0, n=20_000):
     )
 
 
-@pytest.mark.parametrize("model", [CoxModel(), FORESTS[0]], ids=["Cox", "forest"])
+@pytest.mark.parametrize(
+    "model",
+    [CoxModel(), FORESTS[0], rtif.HazardEnsemble(20, random_state=0)],
+    ids=["Cox", "forest", "ensemble"],
+)
 def test_weights_undo_the_sampling(model):
     X, y, truth = case_cohort()
     assert np.abs(clone(model).fit(X, y).predict_risk(X, [10])[:, 0] - truth).mean() < 0.015

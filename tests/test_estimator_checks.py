@@ -35,6 +35,9 @@ class Ipc(WithPlainTarget, rtif.IPCWeightedForest): ...
 class Conditional(WithPlainTarget, rtif.ConditionalImputationForest): ...
 
 
+class Ensemble(WithPlainTarget, rtif.HazardEnsemble): ...
+
+
 class Cox(WithPlainTarget, baselines.CoxModel): ...
 
 
@@ -47,6 +50,7 @@ class Cox(WithPlainTarget, baselines.CoxModel): ...
         Rtif(3),
         Ipc(3),
         Conditional(3),
+        Ensemble(3),
         Cox(),
     ],
     ids=lambda estimator: type(estimator).__name__,

@@ -1,0 +1,212 @@
+"""The estimator: the guide, then terms, then trees, for each cause."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from rtif._support.messages import check_choice, check_count
+from rtif.base import count_threads, draw_seed
+from rtif.cox.design import row_blocks
+from rtif.cox.guide import Guide
+from rtif.cox.solver import PartialLikelihood
+from rtif.curves import RiskEstimator, Timeline, choose_horizon
+from rtif.folds import row_groups
+from rtif.hazards.periods import Counts, Periods, period_ends
+from rtif.hazards.regression import Regression, add_terms
+from rtif.hazards.screening import Screen
+from rtif.hazards.terms import Factor, Term, describe, learn_factors
+from rtif.hazards.trees import Correction, grow_corrections
+from rtif.outcome import Outcome
+
+_CLEAR_GAIN = 3.0  # in log likelihood
+_FEWEST_EVENTS = 30  # a cause with fewer gets the guide alone
+
+
+class _Cause(NamedTuple):
+    """One cause's model, and the gain in log likelihood from each of its parts."""
+
+    guide: Guide
+    factors: list[Factor]
+    terms: tuple[Term, ...]
+    change: np.ndarray  # in the guide's coefficients, once the terms were fitted beside them
+    coefficients: np.ndarray  # of the terms
+    corrections: list[Correction]
+    gains: list[float]  # the guide's, each term's, and each correction's
+
+    def log_ratios(self, columns: np.ndarray, n_periods: int, n_threads: int) -> np.ndarray:
+        """Give one row a person and one column a period."""
+        score = self.guide.score(columns)
+        both, found = np.vstack([columns, score]), np.outer(score, np.ones(n_periods))
+        if self.change.any():
+            found += (self.guide.matrix(columns) @ self.change).round(7)[:, None]
+        for term, coefficient in zip(self.terms, self.coefficients, strict=True):
+            bins = {f: self.factors[f].bins(both) for f in term.factors}
+            found += coefficient * np.outer(term.by_person(bins), term.by_period)
+        return found + sum(each.log_ratios(both, n_periods, n_threads) for each in self.corrections)
+
+
+class HazardEnsemble(RiskEstimator):
+    r"""A smooth Cox model, with whatever interactions, changes over time and trees earn a place.
+
+    Follow-up is cut into up to twelve periods :math:`k`, and each cause's hazard is
+
+    .. math:: h(t \mid x) = h_0(t) \exp\left(g(x) + \sum_m \beta_m\, u_m(x, k) + f(x, k)\right)
+
+    1. :math:`g` is the *guide*, an additive Cox model whose effects may bend.
+    2. Each term :math:`u_m` is a product of two features, an effect that changes with time, or a
+       *pocket*: a box in up to four features. One is added only if it gains more than the best of
+       so many would by chance, and it is shrunk by more the nearer it is to that bar.
+    3. :math:`f` comes from forests that learn the observed less the expected events. Each counts
+       only as far as it holds out of bag.
+
+    So curves may cross, and where there is nothing more to find the model is close to its guide.
+    It needs no tuning. It takes ``X`` as it comes, and every column of ``y``.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The number of trees in each forest. With 0 there are none.
+    horizon : float, optional
+        See :class:`~rtif.curves.RiskEstimator`.
+    random_state, n_jobs
+        As in :class:`~rtif.base.BaseForest`. The result does not depend on ``n_jobs``.
+
+    Attributes
+    ----------
+    period_ends_ : numpy.ndarray
+        When each period ends. The last never does.
+    """
+
+    refuses = ()
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        horizon: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.horizon = horizon
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the three steps for each cause, and then the baseline hazards."""
+        outcome = self._begin_fit(X, y)
+        check_count(self.n_estimators, "n_estimators", least=0)
+        self.horizon_, self.period_ends_ = (
+            choose_horizon(self.horizon, outcome),
+            period_ends(outcome),
+        )
+        columns, self.seed_ = self._learn_columns(X), draw_seed(self.random_state)
+        periods, groups = Periods(outcome, self.period_ends_), row_groups(columns, outcome)
+        self.causes_, ratios = [], []
+        for number in range(1, outcome.n_causes + 1):
+            cause, log_ratios = self._fit_cause(
+                columns, outcome.of_cause(number), periods.counts(number), groups
+            )
+            self.causes_.append(cause)
+            ratios.append(_as_ratios(log_ratios[periods.is_at_risk]))
+        likelihood = PartialLikelihood(periods.outcome.of_any_cause())
+        steps = likelihood.hazard_steps(np.array(ratios), periods.outcome.cause)
+        self.baseline_ = np.insert(steps.cumsum(axis=1), 0, 0, axis=1)
+        self.timeline_ = Timeline.of(outcome, self.horizon_)
+        return self
+
+    def summary(self, cause: int = 0) -> pd.DataFrame:
+        """Say what each step added. ``cause`` is 0 for the event, or a competing cause's number.
+
+        Returns
+        -------
+        DataFrame
+            One row a part: its ``step`` (guide, product, time, pocket or trees), ``what`` it is,
+            and its ``gain`` in log likelihood. The guide's and the trees' gains are on held-out
+            people, and can be negative. A term's is less what the best of so many gains by chance.
+        """
+        check_is_fitted(self, "timeline_")
+        check_choice(cause, "cause", range(len(self.causes_)))
+        model, encoding = self.causes_[cause], self.encoding_
+        rows = [("guide", "a line or a bend for each feature")]
+        for term, coefficient in zip(model.terms, model.coefficients, strict=True):
+            rows.append(
+                (term.kind, describe(term, coefficient, model.factors, encoding, self.period_ends_))
+            )
+        rows += [
+            ("trees", f"a forest, with a weight of {each.weight:.2f}") for each in model.corrections
+        ]
+        return pd.DataFrame(rows, columns=["step", "what"]).assign(gain=model.gains)
+
+    def _fit_cause(
+        self, columns: np.ndarray, outcome: Outcome, counts: Counts, groups: np.ndarray
+    ) -> tuple[_Cause, np.ndarray]:
+        """Give the model, and the training rows' log hazard ratios, held out where that matters."""
+        is_category = self.encoding_.is_category
+        guide, score, held_out = Guide.fit(columns, is_category, outcome, groups)
+        likelihood = PartialLikelihood(outcome)
+        gain = likelihood.log_likelihood(held_out) - likelihood.log_likelihood(0 * held_out)
+        # On a wide table the guide's score remembers its own rows, and nothing may be built on it.
+        is_wide = guide.penalty is None
+        both, is_category = (
+            np.vstack([columns, score * (not is_wide)]),
+            np.append(is_category, False),
+        )
+
+        Z, penalty = np.zeros((len(score), 0)), np.zeros(0)
+        if guide.penalty is not None:
+            Z, penalty = guide.matrix(columns), guide.penalty
+        before = guide.coefficients[: len(penalty)]
+        log_ratios = np.outer(held_out if is_wide else score, np.ones(len(self.period_ends_)))
+        fit, gains = Regression(Z, penalty, before, log_ratios, counts.expected(log_ratios)), [gain]
+
+        factors = learn_factors(both, is_category, guide.interest(len(columns)))
+        corrections: list[Correction] = []
+        # On a wide table, or one in which the guide finds nothing, anything more must be clear.
+        margin = _CLEAR_GAIN if gain < _CLEAR_GAIN or is_wide else 0
+        has_enough = bool(factors) and outcome.event.sum() >= _FEWEST_EVENTS
+        if has_enough:
+            fit, more = add_terms(
+                fit, Screen(factors, both, counts.observed), counts, groups, margin
+            )
+            log_ratios, gains = fit.log_ratios, gains + more
+        if has_enough and self.n_estimators:
+            how = (
+                groups,
+                0 if fit.terms else margin,
+                self.n_estimators,
+                self.seed_,
+                count_threads(self.n_jobs),
+            )
+            corrections, log_ratios = grow_corrections(both, is_category, counts, log_ratios, *how)
+        after, coefficients = np.split(fit.coefficients, [len(before)])
+        gains += [each.gain for each in corrections]
+        return _Cause(
+            guide, factors, fit.terms, after - before, coefficients, corrections, gains
+        ), log_ratios
+
+    def _profiles(self, columns: np.ndarray) -> np.ndarray:
+        """Give the hazard ratios, in the shape (people, causes, periods)."""
+        how = len(self.period_ends_), count_threads(self.n_jobs)
+        blocks = [
+            np.stack([cause.log_ratios(columns[:, rows], *how) for cause in self.causes_], axis=1)
+            for rows in row_blocks(columns.shape[1], len(columns))
+        ]
+        return _as_ratios(np.concatenate(blocks))
+
+    def _cumulative_hazards(self, profiles: np.ndarray, times: np.ndarray) -> np.ndarray:
+        def baseline(at: np.ndarray) -> np.ndarray:
+            return self.baseline_[:, self.timeline_.times.searchsorted(at, "right")]
+
+        starts, period = (
+            baseline(np.append(-np.inf, self.period_ends_[:-1])),
+            self.period_ends_.searchsorted(times),
+        )
+        finished = np.insert((profiles[..., :-1] * np.diff(starts)).cumsum(axis=2), 0, 0, axis=2)
+        return finished[..., period] + profiles[..., period] * (baseline(times) - starts[:, period])
+
+
+def _as_ratios(log_ratios: np.ndarray) -> np.ndarray:
+    return np.exp(log_ratios.clip(-16, 16))
