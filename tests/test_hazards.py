@@ -192,3 +192,18 @@ def test_the_guide_learns_from_far_more_columns_than_people(is_sparse, least):
     outcome = check_outcome(pd.DataFrame({"time": onset.clip(max=1), "event": onset < 1}))
     guide = Guide.fit(X[:200].T, np.full(3000, False), outcome, np.arange(200))[0]
     assert np.corrcoef(guide.score(X[200:].T), truth[200:])[0, 1] > least
+
+
+@pytest.mark.parametrize(("spread", "most"), [(0.8, 0.95), (0, 0.3)])
+def test_sixty_clinics_are_shrunk_as_far_as_they_are_alike(spread, most):
+    rng = np.random.default_rng(0)
+    clinic, effects = rng.integers(60, size=1500), rng.normal(0, spread, 60)
+    onset = rng.exponential(np.exp(-effects[clinic]))
+    X = pd.DataFrame({"clinic": pd.Categorical(clinic)})
+    y = pd.DataFrame({"time": onset.clip(max=0.6), "event": onset < 0.6})
+    truth = -np.expm1(-0.5 * np.exp(effects[clinic]))
+    ours, cox = (
+        np.mean((model.fit(X, y).predict_risk(X, [0.5])[:, 0] - truth) ** 2)
+        for model in (HazardEnsemble(0), CoxModel())
+    )
+    assert ours < most * cox

@@ -43,11 +43,14 @@ class Design:
         max_levels: int = MAX_RANK,
         flag_gaps: bool = True,
         event_share: float = 0.5,
+        no_baseline_from: float = np.inf,
     ) -> "Design":
         """Learn from the output of :meth:`rtif.features.FeatureEncoding.encode`.
 
         Of a category's commonest `max_levels`, the first 30 are always told apart. The rest
         must be large enough to expect three events, when `event_share` of the rows have one.
+        With `no_baseline_from` levels or more, the commonest gets a flag too: a penalty then
+        shrinks every level towards the mean, and not towards that one.
         """
         numbers, medians, flags, rare = [], [], [], {}
         affordable = _MOST_FLAG_CELLS // (columns.shape[1] * max(is_category.sum(), 1))
@@ -62,7 +65,10 @@ class Design:
                 commonest = levels[np.argsort(-counts, kind="stable")]
                 n_supported = min(np.sum(counts * event_share >= _EVENTS_A_LEVEL), affordable)
                 n_kept = min(max(n_supported, _FEW_LEVELS), max_levels)
-                flags += [(feature, level) for level in commonest[1:n_kept]]
+                flags += [
+                    (feature, level)
+                    for level in commonest[int(len(levels) < no_baseline_from) : n_kept]
+                ]
                 if n_kept < len(levels):
                     flags.append((feature, RARE))
                     rare[feature] = commonest[n_kept:]

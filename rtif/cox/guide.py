@@ -15,6 +15,7 @@ _TAIL = 0.005  # values beyond this share of either end count as being at it
 _MAX_BENT = 100  # with more features than this, all are lines, with no flag for gaps
 _MAX_FLAGS = 2000  # among all the categories
 _MAX_JOINT = 500  # with more coefficients than this, each one's penalty is chosen on its own
+_MANY_LEVELS = 12  # a category with so many is a random effect: its levels share one variance
 _STRAIGHT, _GAP, _BEND = range(3)
 
 
@@ -64,7 +65,9 @@ class Guide:
         """Give the guide, each training row's score, and its score as if it had been held out."""
         is_wide = len(columns) > _MAX_BENT
         max_levels, bends = max(_MAX_FLAGS // max(is_category.sum(), 1), 2), []
-        design = Design.learn(columns, is_category, max_levels, not is_wide, outcome.event.mean())
+        design = Design.learn(
+            columns, is_category, max_levels, not is_wide, outcome.event.mean(), _MANY_LEVELS
+        )
         for place, feature in enumerate([] if is_wide else design.numbers):
             gaps = np.isnan(columns[feature])
             filled = np.where(gaps, design.medians[place], columns[feature])
@@ -81,6 +84,9 @@ class Guide:
         )
         n_straight = len(design.centre)
         owners = np.append(np.arange(n_straight), n_straight + np.arange(3 * len(bends)) // 3)
+        for feature in np.flatnonzero(np.bincount(design.flagged) >= _MANY_LEVELS):
+            levels = len(design.numbers) + np.flatnonzero(design.flagged == feature)
+            kinds[levels], owners[levels] = kinds.max(initial=_BEND) + 1, levels[0]
         Z = cls(design, bends, np.zeros(len(kinds)), None).matrix(columns)
         if is_wide and Z.shape[1] > max(outcome.event.sum() / 2, 1):
             fit, coefficients = _fit_wide(Z, outcome, groups)
