@@ -172,19 +172,20 @@ class HazardEnsemble(RiskEstimator):
                 fit, Screen(factors, both, counts.observed), counts, groups, margin
             )
             log_ratios, gains = fit.log_ratios, gains + more
+        terms, (after, coefficients) = fit.terms, np.split(fit.coefficients, [len(before)])
+        del Z, fit  # in a large cohort, the trees need the room
         if has_enough and self.n_estimators:
             how = (
                 groups,
-                0 if fit.terms else margin,
+                0 if terms else margin,
                 self.n_estimators,
                 self.seed_,
                 count_threads(self.n_jobs),
             )
             corrections, log_ratios = grow_corrections(both, is_category, counts, log_ratios, *how)
-        after, coefficients = np.split(fit.coefficients, [len(before)])
         gains += [each.gain for each in corrections]
         return _Cause(
-            guide, factors, fit.terms, after - before, coefficients, corrections, gains
+            guide, factors, terms, after - before, coefficients, corrections, gains
         ), log_ratios
 
     def _profiles(self, columns: np.ndarray) -> np.ndarray:

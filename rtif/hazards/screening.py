@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
+from rtif.cox.design import row_blocks
 from rtif.hazards.terms import N_BINS, Factor, Term
 
 _MOST_SIDES, _N_SEEDS = 4, 3
@@ -104,8 +105,13 @@ class Screen:
 
 def _pair_gains(centred: np.ndarray, surprise: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Give half the score statistic for the product of each two rows."""
-    scores, squares = (centred * surprise) @ centred.T, centred**2 * np.sqrt(expected)
-    return np.triu(scores**2 / (2 * (squares @ squares.T) + 2), 1)
+    scores, variances = np.zeros((2, len(centred), len(centred)))
+    for people in row_blocks(*centred.T.shape):
+        part = centred[:, people]
+        squares = part**2 * np.sqrt(expected[people])
+        scores += (part * surprise[people]) @ part.T
+        variances += squares @ squares.T
+    return np.triu(scores**2 / (2 * variances + 2), 1)
 
 
 def _rate_gain(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
