@@ -272,7 +272,8 @@ scores.round(2)
 # The interaction is mostly missed. The guide gets a little of it as a U, since a high marker is bad
 # for half of the people and a low one for the other half. The trees could find the rest, but they
 # split on one feature at a time, and sex by itself shows nothing. With a few hundred events, do not
-# count on a forest to discover an interaction that you have not thought of.
+# count on a forest to discover an interaction that you have not thought of. {ref}`hazard-ensemble`
+# searches for one directly.
 
 # %% [markdown]
 # ## Real cohorts
@@ -390,7 +391,8 @@ plt.show()
 # ## Where it fails
 #
 # - **Curves cannot cross.** Each person ends with one risk score. If a treatment is risky at first
-#   and helps later, the model can learn only its net effect. {ref}`conditional-crossing` shows this.
+#   and helps later, the model can learn only its net effect. {ref}`conditional-crossing` shows this,
+#   and {ref}`hazard-ensemble` builds a model whose curves can cross.
 # - **Censoring must be independent, given the features.** If people leave because they feel a
 #   disease coming on, and nothing measured shows it, their imputed futures are too rosy. No method
 #   can mend that from the data.
@@ -528,8 +530,8 @@ check(told_c, lambda c: 0.7 < c < 0.8, hint="Try a product of two features.")
 # %% [markdown]
 # Over the whole trial the operation helps, so it gets the lower risk score, and with it the lower
 # risk at *every* time. At two months the model has the groups the wrong way round, as this
-# simulation shows. Fit each group separately, or use a random survival forest, whose leaves hold
-# curves of any shape.
+# simulation shows. Fit each group separately, or use a model whose curves can cross: a random
+# survival forest, or the hazard ensemble of {ref}`hazard-ensemble`.
 
 # %%
 rng = np.random.default_rng(0)

@@ -326,8 +326,10 @@ plt.show()
 # do not show that the operation was useless either.
 #
 # A landmark throws away the early deaths and the later changes. In return it makes an ordinary
-# table, which any model can take. The book's forests refuse `entry`, so this is how they use
-# repeated measurements. In pbcseq, 312 patients with a liver disease had blood tests about once a
+# table, which any model can take. `CoxModel` and the model of {ref}`hazard-ensemble` take `entry`
+# as it is. The book's forests refuse it, so a landmark is how they use repeated measurements.
+#
+# In pbcseq, 312 patients with a liver disease had blood tests about once a
 # year. Each visit starts a row, which lasts until the next. The event is death, and a liver
 # transplant competes with it, as in {ref}`competing-risks`.
 

@@ -258,9 +258,10 @@ plt.show()
 # | --- | --- | --- |
 # | Hazard ratios to report, or you have few events | Cox, with skewed features transformed | It is simple, and seldom far behind. Its `summary()` is the table. |
 # | Risks, without choosing each feature's shape | The conditional forest | It finds bends itself, and needs no tuning. |
-# | Curves that may cross | A random survival forest | It does not assume proportional hazards. |
+# | Curves that may cross | The {ref}`hazard ensemble <hazard-ensemble>`, or a random survival forest | Neither assumes proportional hazards. |
+# | A search for interactions, in a large cohort | The hazard ensemble | It tries products and pockets, and its `summary()` names those that it kept. |
 # | The share who will really fall ill, when many die first | Any of those, with death as `competing` | Censoring the deaths makes every risk too high. |
-# | Age as the clock, or features that change | Cox, or a forest at a landmark | The forests do not take `entry`. |
+# | Age as the clock, or features that change | Cox, the hazard ensemble, or a forest at a landmark | The first two take `entry`, and the forests do not. |
 # | To repeat the paper's experiment | RTIF and the IPC forest | They give no risks, and do badly when events are rare. |
 #
 # The comparison judges recipes, and keeps none of the models that it fits. To predict for new
