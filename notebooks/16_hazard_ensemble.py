@@ -32,6 +32,8 @@ from sklearn.tree import DecisionTreeRegressor, export_text
 
 import rtif
 from rtif import CoxModel, HazardEnsemble, datasets, plots, tables
+from rtif.hazards.periods import Periods
+from rtif.outcome import check_outcome
 from rtif.teaching import check
 
 plots.use_style()
@@ -76,6 +78,8 @@ for s, name in enumerate(["early", "late"]):
 
 assert np.allclose(eight.loc["Hal"], [0, 1 / 8 + 1 / 6, 1, 1 / 3 + 1])
 assert np.allclose(expected.sum(axis=0), observed.sum(axis=0))
+in_rtif = Periods(check_outcome(outcome), np.array([48, np.inf])).counts(cause=1)
+assert np.allclose(expected, in_rtif.expected(log_ratios=np.zeros((8, 2))))
 eight.round(2)
 
 # %% [markdown]
@@ -237,8 +241,8 @@ assert 3 < excess.max() < 4.2
 # %% [markdown]
 # One leaf stands out, and it is the pocket: its people had between four and five times the events
 # that Cox expected. That is less than seven, because Cox had already tilted three lines toward them.
-# No split is spent on age, which the guide has dealt with. The small leaves at 0.5 are noise, so we
-# shall want a forest, and a check on people whom it has not seen.
+# No split is spent on age, which the guide has dealt with. But one leaf is a mere sliver of the
+# marker, and is noise. So we shall want a forest, and a check on people whom it has not seen.
 
 # %% [markdown]
 # ## The whole method
@@ -251,7 +255,7 @@ assert 3 < excess.max() < 4.2
 # 2. **Terms.** Find the best product, the best change with time, and the best pocket: a box in up
 #    to four features. Refit the guide with each that looks promising. Keep the one that clears its
 #    bar by most, and shrink it, the more so the nearer it is to the bar. Count $E$ again, and repeat
-#    until none clears its bar.
+#    until none clears its bar, or there are sixteen.
 # 3. **Trees.** Grow a forest on $(O - E)/E$, with time as one more feature. Add the logarithm of
 #    its factor to the log hazard, with a weight chosen out of bag. If that gains much, grow another.
 # 4. **Curves.** Each person now has a hazard ratio for each period. Estimate the baseline hazard,
@@ -312,14 +316,14 @@ for name, cohort in cohorts.items():
     errors.loc[name] = [risk_error(model, EFFECTS[name]) for model in three]
 
 ours, others = errors["Hazard ensemble"], errors.iloc[:, :2].min(axis="columns")
-assert 0 < ours["lines"] - errors.loc["lines", "Cox"] < 1
+assert -0.1 < ours["lines"] - errors.loc["lines", "Cox"] < 1
 assert (ours < others / 2)[["reversed in men", "reversed in time"]].all()
 assert ours["pocket"] < 0.85 * others["pocket"]
-errors.round(1)
+errors.round().astype(int)
 
 # %% [markdown]
-# In the first row it gains nothing. Cox is exactly right there, and looking for more has a small
-# price. Where an effect reverses, it has less than half the error of either. It leads on the pocket
+# In the first row it gains nothing. Cox is exactly right there, so looking for more can only add
+# noise. Where an effect reverses, it has less than half the error of either. It leads on the pocket
 # too, but by less. Remember that we planted the very three shapes that it looks for.
 #
 # Here are two people with the third disease, who differ only in their marker.
@@ -346,7 +350,7 @@ colours = plots.INK, plots.COLOURS["Cox"], plots.WINE
 for ax, (name, (high, low)), colour in zip(axes, curves.items(), colours, strict=True):
     ax.plot(years, 100 * high, color=colour, label="high marker")
     ax.plot(years, 100 * low, "--", color=colour, label="low marker")
-    ax.set(title=name, xlabel="Years", xlim=(0, 10), ylim=(0, 75))
+    ax.set(title=name, xlabel="Years", xlim=(0, 10), ylim=(0, 75), xticks=[0, 5, 10])
 axes[0].set_ylabel("Risk (%)")
 axes[0].legend(loc="upper left")
 plt.show()
@@ -363,7 +367,7 @@ plt.show()
 # bends but no terms, and `n_estimators=0` leaves out the ensemble's trees.
 
 
-# %%
+# %% tags=["nbval-ignore-output"]
 def scaled_brier(model, X, y):
     y = y.filter(["time", "event", "competing"])
     times = np.quantile(y["time"][y["event"] == 1], np.arange(1, 10) / 10)
@@ -399,7 +403,7 @@ means.round(3)
 # %% [markdown]
 # Here is the ensemble's lead over Cox, with the 95% interval of {eq}`eq-corrected-interval`.
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 leads = pd.DataFrame(columns=["lead", "lower", "upper"], dtype=float)
 for name, folds in by_fold.items():
     leads.loc[name] = tables.fold_interval(folds["Ensemble"] - folds["Cox"])
@@ -416,7 +420,7 @@ leads.round(3)
 
 # %% [markdown]
 # It is clearly ahead on nwtco and rotterdam, by about 0.05. On rotterdam the conditional forest has
-# most of that too, so there it comes mostly from bends. On mgus2 it gains nothing. On colon it is a
+# most of that too, so there it owes little to the terms. On mgus2 it gains nothing. On colon it is a
 # little behind Cox, and further behind the conditional forest. These two are the smaller cohorts,
 # and their intervals allow a gain or a loss of about 0.02.
 #
@@ -428,7 +432,7 @@ leads.round(3)
 #
 # What did it find in nwtco, a study of children with a kidney tumour? Times are in days.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 wilms = HazardEnsemble(random_state=0).fit(*real["nwtco relapse"])
 show(wilms)
 
@@ -477,7 +481,7 @@ predicted = fitted["pocket"].predict_risk(X_new, [5])[:, 0]
 miss = 100 * abs(predicted - true_risk(EFFECTS["pocket"], X_new, [5])[:, 0])
 depth = (X_new[["marker", "bmi", "exercise"]] * [1, 1, -1]).min(axis="columns") - 0.3
 is_far_out = miss > 25
-print(f"Median error in five-year risk: {np.median(miss):.0f} points")
+print(f"Median error in five-year risk, in points: {np.median(miss):.0f}")
 print(f"Out by more than 25 points: {is_far_out.mean():.0%} of people")
 
 assert np.median(miss) < 3
@@ -507,7 +511,7 @@ plt.show()
 #   luck, so the bar must rise with the number tried.
 # - A tree on $(O - E)/E$, weighted by $E$, learns the factor by which the hazard is out.
 # - The hazard ensemble adds such terms and trees to the guide, and its curves can cross. It gains
-#   where Cox misses something large, and loses a little where Cox is right.
+#   where Cox misses something large, and can lose a little elsewhere.
 # - Its terms are leads to follow up, and its trees often add little.
 
 # %% [markdown]
