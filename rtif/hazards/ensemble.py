@@ -56,8 +56,9 @@ class HazardEnsemble(RiskEstimator):
 
     1. :math:`g` is the *guide*, an additive Cox model whose effects may bend.
     2. Each term :math:`u_m` is a product of two features, an effect that changes with time, or a
-       *pocket*: a box in up to four features. One is added only if it gains more than the best of
-       so many would by chance, and it is shrunk by more the nearer it is to that bar.
+       *pocket*: a box in up to four features. One is added if it gains about what the best of so
+       many would by chance, or more, and is shrunk by more the nearer it is to that bar. The bar
+       is set for prediction, not for testing: a term with a small gain is often luck.
     3. :math:`f` comes from forests that learn the observed less the expected events. Each counts
        only as far as it holds out of bag.
 

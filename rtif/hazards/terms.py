@@ -104,13 +104,13 @@ def describe(
         return " × ".join(names)
     if term.kind == "time":
         steps = np.diff(term.by_period) * coefficient
-        when = "with time" if steps.all() else f"after {ends[steps.nonzero()[0][0]]:.3g}"
+        when = "with time" if steps.all() else f"after {_short(ends[steps.nonzero()[0][0]])}"
         return f"the hazard ratio of {names[0]} {'rises' if steps.sum() > 0 else 'falls'} {when}"
     sides = []
     for factor, name, table in zip(parts, names, term.tables, strict=True):
         edge = np.append(factor.edges, np.inf)[min(int(np.diff(table).argmax()), len(factor.edges))]
         if factor.level is None:
-            sides.append(f"{name} {'≤' if table[0] else '>'} {edge:.3g}")
+            sides.append(f"{name} {'≤' if table[0] else '>'} {_short(edge)}")
         else:
             sides.append(f"not {name}" if table[0] else name)
     return f"{' and '.join(sides)}: a hazard ratio of {np.exp(coefficient):.2f}"
@@ -122,3 +122,8 @@ def _name(factor: Factor, encoding: FeatureEncoding) -> str:
         return str(name)
     words: dict[float, str] = {code: word for word, code in encoding.levels.get(name, {}).items()}
     return f"{name} = {words.get(factor.level, 'missing')}"
+
+
+def _short(number: float) -> str:
+    """Give three significant digits, and 3600 rather than 3.6e+03."""
+    return np.format_float_positional(number, precision=3, fractional=False, trim="-")
