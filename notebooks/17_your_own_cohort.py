@@ -159,7 +159,7 @@ assert data.X["chol"].isna().sum() == pbc["chol"].isna().sum()
 # %% [markdown]
 # ## The comparison
 #
-# {func}`rtif.compare` cross-validates six models on the same ten folds, each at its defaults. The
+# {func}`rtif.compare` cross-validates eight models on the same ten folds, each at its defaults. The
 # random survival forest is slow, and joins them only with `slow=True`. Given a folder, `compare`
 # also writes `results.csv` and a `report.html` that you can send to a colleague. Neither holds any
 # patient's row.
@@ -182,7 +182,7 @@ results = found.results.set_index("model").rename_axis(None)
 shown = results[["c_index", "brier", "vs_cox", "vs_cox_lower", "vs_cox_upper"]]
 shown.map("{:.3f}".format).replace("nan", "")
 
-# %% mystnb={"figure": {"caption": "Death in the liver cohort: each model's C minus Cox's, on the same folds, with 95% intervals.", "name": "fig-own-scores"}, "image": {"alt": "Five intervals. RTIF, the conditional forest and XGBoost lie about 0.03 to the right of zero, and the IPC forest as far to the left. All four intervals include zero. Age alone lies far to the left, near minus 0.16."}} tags=["hide-input"]
+# %% mystnb={"figure": {"caption": "Death in the liver cohort: each model's C minus Cox's, on the same folds, with 95% intervals.", "name": "fig-own-scores"}, "image": {"alt": "Seven intervals. The conditional forest, Spline Cox, the hazard ensemble, RTIF and XGBoost lie about 0.03 to the right of zero, and the IPC forest as far to the left. All six intervals include zero. Age alone lies far to the left, near minus 0.16."}} tags=["hide-input"]
 paired = results.drop(index="Cox", columns=["lower", "upper"])
 paired = paired.rename(columns={"vs_cox_lower": "lower", "vs_cox_upper": "upper"})
 plots.interval_plot(paired, "vs_cox", "Harrell's C minus Cox's", reference=0)
@@ -196,12 +196,14 @@ plt.show()
 #
 # **Does anything beat Cox?** Look at the paired difference, and not at whether two models' own
 # intervals overlap. A hard fold is hard for every model, and taking the difference removes that.
-# Here three models lean ahead, but no interval lies wholly above zero. With 161 deaths, the data
+# Here five models lean ahead, but no interval lies wholly above zero. With 161 deaths, the data
 # cannot show that any of them is better.
 #
-# Be fair to Cox, too. `compare` gives it each number as it stands, as a straight line. A
-# statistician would first take the logarithm of a skewed measurement such as bilirubin.
-# {ref}`own-log` shows that this closes most of the difference.
+# Be fair to Cox, too. It takes each number as it stands, as a straight line, where a statistician
+# would first take the logarithm of a skewed measurement such as bilirubin ({ref}`own-log`). So the
+# table also has *Spline Cox*: the guide of {ref}`conditional`, whose effects may bend, with no trees.
+# Here it is level with the best. The others' lead comes from bends, and not from anything that
+# only trees can find.
 #
 # **Are there warnings?** The comparison makes the check of {ref}`misleads`, and asks how well the
 # features predict *censoring*. If that C is clearly above chance, and above 0.55, it warns. One
@@ -213,7 +215,8 @@ for warning in found.warnings:
     print(warning)
 
 assert results.loc["Age alone", "vs_cox_upper"] < -0.05
-assert (results["vs_cox"] > 0).sum() == 3
+assert (results["vs_cox"] > 0).sum() == 5
+assert results["c_index"].max() - results.loc["Spline Cox", "c_index"] < 0.005
 assert not (results["vs_cox_lower"] > 0).any()
 assert found.censoring_c > 0.55
 assert "weighted by a model" in found.warnings[0]

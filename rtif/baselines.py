@@ -15,6 +15,7 @@ from rtif._support.extras import import_extra
 from rtif._support.messages import check_choice, listing
 from rtif.base import draw_seed
 from rtif.cox.design import Design
+from rtif.cox.guide import Guide
 from rtif.cox.solver import fit_cox
 from rtif.cox.summary import NO_RIDGE, Estimates
 from rtif.curves import CurveEstimator, RiskEstimator, Timeline, choose_horizon
@@ -118,6 +119,41 @@ class SingleVariableModel(CoxModel):
         if self.column not in names:
             raise ValueError(f"X has no column {self.column!r}. Choose from {listing(names)}.")
         return by_feature[[names.index(self.column)]]
+
+
+class SplineCox(CurveEstimator):
+    r"""A Cox model whose effects may bend: a generalized additive model that tunes itself.
+
+    .. math:: h(t \mid x) = h_0(t) \exp\left(\sum_j f_j(x_j)\right)
+
+    This is the *guide* of the conditional forest and of :class:`~rtif.HazardEnsemble`, alone. What
+    they gain over it is owed to more than bends. It takes every column of ``y``.
+    """
+
+    refuses = ()
+
+    def __init__(self, *, horizon: float | None = None) -> None:
+        self.horizon = horizon
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit one guide for each cause."""
+        outcome = self._begin_fit(X, y)
+        self.horizon_ = choose_horizon(self.horizon, outcome)
+        columns = self._learn_columns(X)
+        is_category, groups = self.encoding_.is_category, row_groups(columns, outcome)
+        self.guides_, scores = [], []
+        for number in range(1, outcome.n_causes + 1):
+            guide, score, held_out = Guide.fit(
+                columns, is_category, outcome.of_cause(number), groups
+            )
+            self.guides_.append(guide)
+            # On a wide table the score remembers its own rows, and would bend the baseline.
+            scores.append(held_out if guide.penalty is None else score)
+        self._fit_curves(outcome, np.column_stack(scores))
+        return self
+
+    def _profiles(self, columns: np.ndarray) -> np.ndarray:
+        return np.column_stack([guide.score(columns) for guide in self.guides_])
 
 
 class BoostedCox(CurveEstimator):

@@ -25,6 +25,8 @@ COLOURS = {
     "XGBoost": "#D55E00",
     "Forest": "#44AA99",
     "BART": "#332288",
+    "Spline Cox": "#6699CC",
+    "Hazard ensemble": "#661100",
 }
 #: For whatever is not a model, such as a group of people.
 INK, GREY, WINE, OLIVE = "#222222", "#8A8A8A", "#882255", "#999933"

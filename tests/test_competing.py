@@ -9,12 +9,12 @@ from sklearn.base import clone
 
 import rtif
 from rtif import CoxModel, datasets
-from rtif.baselines import BoostedCox, LogRankForest
+from rtif.baselines import BoostedCox, LogRankForest, SplineCox
 from rtif.curves import risks_from_hazards
 
 FOREST = rtif.ConditionalImputationForest(50, random_state=0)
 MODELS = [CoxModel(), FOREST, BoostedCox(random_state=0), LogRankForest(20, random_state=0)]
-MODELS.insert(2, rtif.HazardEnsemble(20, random_state=0))
+MODELS[2:2] = rtif.HazardEnsemble(20, random_state=0), SplineCox()
 each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 
 
@@ -60,7 +60,7 @@ def test_mgus2_matches_R():
     assert_allclose(model.predict_risk(women, [240])[:, 0], [0.1431, 0.0899], atol=0.001)
 
 
-@pytest.mark.parametrize("model", MODELS[:3], ids=["Cox", "forest", "ensemble"])
+@pytest.mark.parametrize("model", MODELS[:4], ids=["Cox", "forest", "ensemble", "spline"])
 @pytest.mark.parametrize(
     ("load", "horizon"),
     [(datasets.load_mgus2, 240), (datasets.load_nafld, 3652), (datasets.load_flchain, 3652)],
@@ -73,7 +73,7 @@ def test_the_mean_risk_is_aalen_johansens(model, load, horizon):
     )
 
 
-@pytest.mark.parametrize("model", MODELS[:3], ids=["Cox", "forest", "ensemble"])
+@pytest.mark.parametrize("model", MODELS[:4], ids=["Cox", "forest", "ensemble", "spline"])
 def test_each_persons_risk_is_near_the_truth(model):
     (X, y, _), (new, _, truth) = two_causes(6000, 0), two_causes(2000, 1)
     errors = [

@@ -319,7 +319,7 @@ def test_a_cluster_is_out_of_bag_as_one():
 
 def test_compare_on_start_stop_rows(tmp_path):
     found = rtif.compare(*datasets.load_heart(), tmp_path, **QUICK)
-    assert set(found.results["model"]) == {"Cox", "Age alone"}
+    assert set(found.results["model"]) == {"Cox", "Spline Cox", "Hazard ensemble", "Age alone"}
     assert found.results[["people", "events"]].iloc[0].tolist() == [103, 75]
     assert found.results[["uno_c", "brier"]].notna().all(axis=None)
     assert "a way to use 'entry': IPC forest, RTIF, XGBoost, Conditional forest" in repr(found)
@@ -333,7 +333,7 @@ def test_compare_with_age_as_the_clock(tmp_path):
     )
     groups = rtif.compare(X.drop(columns="age"), ages, tmp_path, horizon=80, **QUICK).calibration
     assert groups["observed"].mean() == pytest.approx(groups["predicted"].mean(), abs=0.04)
-    assert groups["observed"].is_monotonic_increasing
+    assert groups.groupby("model")["observed"].is_monotonic_increasing.all()
     with pytest.raises(ValueError, match="'last' gives away the time"):
         rtif.nested_cv(CoxModel(), X.assign(last=ages["time"].round()), ages)
 

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import rtif
 from rtif import CoxModel, HazardEnsemble, datasets
+from rtif.baselines import SplineCox
 from rtif.cox.guide import Guide
 from rtif.cox.wide import principal_directions
 from rtif.hazards.periods import Periods
@@ -22,6 +23,7 @@ TRUTHS = {
     "product": lambda X: 2 * [0.5 * X.a + 0.8 * X.b * np.where(X.sex == "f", 1, -1)],
     "time": lambda X: [0.5 * X.a + 0.8 * X.b, 0.5 * X.a - 0.8 * X.b],
     "pocket": lambda X: 2 * [0.5 * X.a + 2 * ((X.b > 0.3) & (X.c > 0.3) & (X.d < -0.3))],
+    "bend": lambda X: 2 * [0.5 * X.a + 0.4 * X.b**2 - 0.4],
     "ripple": lambda X: 2 * [np.sin(3 * X.b) * X.c + np.sign(X.a * X.d) * (X.b > 0)],
 }
 
@@ -207,3 +209,12 @@ def test_sixty_clinics_are_shrunk_as_far_as_they_are_alike(spread, most):
         for model in (HazardEnsemble(0), CoxModel())
     )
     assert ours < most * cox
+
+
+def test_spline_cox_gets_the_risks_of_a_bend_right():
+    (X, y, _), (new, _, truth) = simulate("bend"), simulate("bend", seed=1)
+    spline, straight = (
+        model.fit(X, y).predict_risk(new, TIMES) - truth for model in (SplineCox(), CoxModel())
+    )
+    assert abs(spline.mean()) < 0.015
+    assert abs(spline).mean() < 0.025 < abs(straight).mean() / 2

@@ -32,6 +32,8 @@ def test_every_model_is_scored_on_the_same_folds(run):
         "RTIF",
         "XGBoost",
         "Conditional forest",
+        "Spline Cox",
+        "Hazard ensemble",
     }
     cox = rtif.nested_cv(CoxModel(), X, y, {}, outer_folds=5, progress=False)
     assert tuple(results.loc["Cox", ["c_index", "sem"]]) == pytest.approx((cox.mean, cox.sem))
@@ -88,11 +90,12 @@ def test_one_models_failure_does_not_end_the_run_and_is_not_kept(cohort, monkeyp
         patch.setattr(CoxModel, "fit", fail)
         patch.setattr(rtif.ConditionalImputationForest, "fit", fail)
         found = rtif.compare(*cohort, tmp_path, **QUICK)
-    assert set(found.results["model"]) == {"RTIF", "IPC forest", "XGBoost"}
+    left = {"RTIF", "IPC forest", "XGBoost", "Spline Cox", "Hazard ensemble"}
+    assert set(found.results["model"]) == left
     assert "Cox failed, and is left out: it overflowed" in (tmp_path / "report.html").read_text(
         "utf-8"
     )
-    assert len(rtif.compare(*cohort, tmp_path, **QUICK).results) == 6
+    assert len(rtif.compare(*cohort, tmp_path, **QUICK).results) == 8
 
 
 def test_with_no_usable_pair_it_refuses(cohort):

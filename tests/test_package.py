@@ -95,6 +95,7 @@ def test_with_nowhere_to_write_it_compiles_and_says_why(tmp_path):
         rtif.HazardEnsemble(5),
         rtif.MissForest(5, 1),
         baselines.CoxModel(),
+        baselines.SplineCox(),
         baselines.BoostedCox(20),
         baselines.LogRankForest(5),
     ],

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rtif._support.extras import import_extra
 from rtif._support.messages import listing
-from rtif.experiment import Model, Protocol, run_experiment, untuned_models
+from rtif.experiment import Model, Protocol, all_models, run_experiment
 from rtif.experiment.assessment import pooled_calibration, usual_horizon
 from rtif.experiment.dropout import model_censoring
 from rtif.features import FeatureEncoding, as_table
@@ -157,7 +157,7 @@ def _models(
         baseline = next((name for name in X if str(name).lower() in _AGE_NAMES), None)
     elif baseline not in X:
         raise ValueError(f"X has no column {baseline!r}. Choose from {listing(X.columns)}.")
-    models, skipped = untuned_models(n_trees, baseline), []
+    models, skipped = all_models(n_trees, baseline), []
     if baseline is not None and str(baseline).lower() not in _AGE_NAMES:
         models[f"{baseline} alone"] = models.pop("Age alone")
     if not slow:

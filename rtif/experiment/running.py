@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rtif._support.parallel import run_tasks
-from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel
+from rtif.baselines import BoostedCox, CoxModel, LogRankForest, SingleVariableModel, SplineCox
 from rtif.conditional import ConditionalImputationForest
 from rtif.experiment.assessment import Yardstick
 from rtif.experiment.checkpoints import fingerprint, read_checkpoint, write_checkpoint
@@ -22,6 +22,7 @@ from rtif.experiment.plan import Grid, InnerFolds, NestedPlan
 from rtif.features import UnfamiliarDataWarning
 from rtif.features.leaks import refuse_leaks
 from rtif.forests import IPCWeightedForest, RandomTargetImputationForest
+from rtif.hazards.ensemble import HazardEnsemble
 from rtif.landmarks import one_row_each
 from rtif.metrics.concordance import NoUsablePairsWarning, Ties
 from rtif.metrics.weighting import Weighting
@@ -62,7 +63,7 @@ def paper_models(n_trees: int = 500, grid: Grid = PAPER_GRID) -> dict[str, Model
 
 
 def untuned_models(n_trees: int = 500, age: Hashable | None = "age") -> dict[str, Model]:
-    """Give every model at its defaults; with `age`, also that column alone."""
+    """Give the stored comparison's models at their defaults; with `age`, also that column alone."""
     alone = {} if age is None else {"Age alone": Model(SingleVariableModel(age))}
     return alone | {
         **paper_models(n_trees, {}),
@@ -70,6 +71,14 @@ def untuned_models(n_trees: int = 500, age: Hashable | None = "age") -> dict[str
         "Survival forest": Model(LogRankForest(min(n_trees, 100))),
         "XGBoost": Model(BoostedCox(n_trees)),
         "Conditional forest": Model(ConditionalImputationForest(n_trees)),
+    }
+
+
+def all_models(n_trees: int = 500, age: Hashable | None = "age") -> dict[str, Model]:
+    """Give every model at its defaults. These are the ones that ``rtif compare`` tries."""
+    return untuned_models(n_trees, age) | {
+        "Spline Cox": Model(SplineCox()),
+        "Hazard ensemble": Model(HazardEnsemble(n_trees // 5)),
     }
 
 
