@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 from numpy.testing import assert_array_equal
 
 from rtif.features import FeatureEncoding
@@ -16,6 +17,13 @@ TABLE = pd.DataFrame(
     }
 )
 CSV = TABLE.to_csv(index=False, lineterminator="\n")
+WRITERS = {
+    "csv": lambda table, path: table.to_csv(path, index=False),
+    "xlsx": lambda table, path: table.to_excel(path, index=False),
+    "dta": pyreadstat.write_dta,
+    "sav": pyreadstat.write_sav,
+    "parquet": pd.DataFrame.to_parquet,
+}
 
 
 def read(path, content=None, **options):

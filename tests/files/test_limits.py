@@ -10,15 +10,7 @@ import pytest
 from rtif.elsa.reading import read_columns
 from rtif.files import limits
 from rtif.files.cells import gather
-from tests.files.reading import TABLE, assert_clean, read
-
-WRITERS = {
-    "csv": lambda table, path: table.to_csv(path, index=False),
-    "xlsx": lambda table, path: table.to_excel(path, index=False),
-    "dta": pyreadstat.write_dta,
-    "sav": pyreadstat.write_sav,
-    "parquet": pd.DataFrame.to_parquet,
-}
+from tests.files.reading import TABLE, WRITERS, assert_clean, read
 
 
 @pytest.mark.parametrize("suffix", WRITERS)

@@ -1,20 +1,11 @@
 """Which value is the event, and which digits are codes."""
 
 import openpyxl
-import pandas as pd
-import pyreadstat
 import pytest
 
 from rtif.features import FeatureEncoding
-from tests.files.reading import TABLE, assert_clean, read
+from tests.files.reading import TABLE, WRITERS, assert_clean, read
 
-WRITERS = {
-    "csv": lambda table, path: table.to_csv(path, index=False),
-    "xlsx": lambda table, path: table.to_excel(path, index=False),
-    "dta": pyreadstat.write_dta,
-    "sav": pyreadstat.write_sav,
-    "parquet": pd.DataFrame.to_parquet,
-}
 REVERSED = TABLE.assign(event=1 - TABLE["event"])
 
 
