@@ -96,7 +96,7 @@ image = f'<img alt="{alt}" width="748" src="data:image/png;base64,{picture(draw)
 glue("overview", HTML(image), display=False)
 
 # %% [markdown]
-# All of these are untuned. Seven are the models of `rtif compare --slow`, at their defaults. The other six rows
+# All of these are untuned. Seven are among the models of `rtif compare --slow`, at their defaults. The other six rows
 # are controls, each there to test one explanation, and their forests have 200 trees in place of 500.
 
 # %% [markdown]
