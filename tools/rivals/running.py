@@ -3,10 +3,11 @@
 import os
 import subprocess
 import sys
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -17,25 +18,34 @@ from tools.bench.r_peers import r_version
 from tools.stored import ROOT
 
 HERE, ENVIRONMENT = Path(__file__).parent, ROOT / "_build" / "rivals"
+PINS = HERE / "requirements.txt"
 #: The package of each rival.
 IN_R = {"Cox": "survival", "ridge": "glmnet", "randomForestSRC": "randomForestSRC"}
 IN_PYTHON = {"SurvivalBoost": "hazardous", "comprisk": "comprisk", "rftvc": "rftvc"}
 
 
-@cache
 def rivals_python() -> Path:
     """Give the Python of the rivals' environment, which is made if need be."""
     python = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin") / "python"
-    subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-qr", HERE / "requirements.txt"], check=True)
+    installed = ENVIRONMENT / PINS.name
+    if not installed.exists() or installed.read_text() != PINS.read_text():
+        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-qr", PINS], check=True)
+        installed.write_text(PINS.read_text())
     return python
 
 
 def rival_versions() -> dict[str, str | None]:
     """Give each rival package's version."""
-    pins = (HERE / "requirements.txt").read_text().splitlines()
-    in_python = dict(line.split("==") for line in pins if "==" in line)
+    in_python = dict(line.split("==") for line in PINS.read_text().splitlines() if "==" in line)
     return {name: r_version(name) for name in IN_R.values()} | in_python
+
+
+def remembering() -> Callable[..., tuple[np.ndarray, float]]:
+    """Give a `run_rival` that keeps its answers: they take hours, and do not change with rtif."""
+    scripts = [path.read_text() for path in sorted(HERE.glob("outside.*"))]
+    folder = ROOT / "_build" / "results" / "rivals" / joblib.hash([scripts, rival_versions()])
+    return joblib.Memory(folder, verbose=0).cache(run_rival)
 
 
 def as_numbers(X: pd.DataFrame) -> np.ndarray:
