@@ -68,7 +68,6 @@ class CoxModel(CurveEstimator):
         Z, ridge = np.ascontiguousarray(self.design_.matrix(columns)), max(self.ridge, NO_RIDGE)
         fits = [fit_cox(Z, outcome.of_cause(k + 1), ridge) for k in range(outcome.n_causes)]
         self.estimates_ = [Estimates.of(fit, outcome, ridge) for fit in fits]
-        self.coefficients_ = fits[0].coefficients
         self._fit_curves(outcome, np.column_stack([fit.score for fit in fits]))
         return self
 
@@ -147,8 +146,8 @@ class SplineCox(CurveEstimator):
                 columns, is_category, outcome.of_cause(number), groups
             )
             self.guides_.append(guide)
-            # On a wide table the score remembers its own rows, and would bend the baseline.
-            scores.append(held_out if guide.penalty is None else score)
+            # A score that remembers its own rows would bend the baseline.
+            scores.append(held_out if guide.is_wide else score)
         self._fit_curves(outcome, np.column_stack(scores))
         return self
 

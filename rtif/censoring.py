@@ -296,6 +296,12 @@ def who_is_censored(outcome: Outcome, events_first: bool = True) -> Outcome:
     return swapped
 
 
+def who_leaves_early(outcome: Outcome) -> Outcome:
+    """Do the same, but for those who stay to the close: they leave together, whoever they are."""
+    leaving = who_is_censored(outcome)
+    return replace(leaving, event=leaving.event & (outcome.time < outcome.time.max()))
+
+
 def ipc_weights(
     time: ArrayLike, event: ArrayLike, *, ties: Literal["paper", "left_limit"] = "paper"
 ) -> np.ndarray:

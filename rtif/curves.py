@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from rtif._support.blocks import row_blocks
 from rtif._support.messages import listing
 from rtif.base import SurvivalEstimator
 from rtif.censoring import thin_start, thin_times, too_thin
-from rtif.cox.design import row_blocks
-from rtif.cox.solver import PartialLikelihood
+from rtif.cox.solver import LARGEST_SCORE, PartialLikelihood, as_ratios
 from rtif.outcome import Outcome, check_times
 
 # Log hazard ratios at which the restricted mean is worked out; the rest are interpolated.
-_SCORES = np.linspace(-16, 16, 1281)
+_SCORES = np.linspace(-LARGEST_SCORE, LARGEST_SCORE, 1281)
 _STEPS_FOR_A_MEAN, _STEPS_FOR_A_RISK = 256, 2048
 
 
@@ -216,7 +216,7 @@ class HazardCurves:
     @classmethod
     def fit(cls, outcome: Outcome, scores: np.ndarray, horizon: float) -> "HazardCurves":
         """Find the H that suits people with these scores, which have one column a cause."""
-        ratios = np.exp(_bounded(scores)).reshape(len(outcome), -1).T
+        ratios = as_ratios(scores).reshape(len(outcome), -1).T
         sets = PartialLikelihood(outcome.of_any_cause())
         steps = sets.hazard_steps(ratios, outcome.cause)
         hazard = np.insert(steps.cumsum(axis=1), 0, 0, axis=1)
@@ -225,7 +225,7 @@ class HazardCurves:
 
     def cumulative_hazards(self, scores: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Give H, in the shape (people, causes, times)."""
-        ratios = np.exp(_bounded(scores)).reshape(len(scores), len(self.hazard), 1)
+        ratios = as_ratios(scores).reshape(len(scores), len(self.hazard), 1)
         return ratios * self.hazard.take(self.times.searchsorted(times, "right"), axis=1)
 
     def restricted_mean(self, score: np.ndarray) -> np.ndarray:
@@ -287,7 +287,3 @@ def choose_horizon(setting: Any, outcome: Outcome) -> float:
             f"longest follow-up, {last:g}; it is {setting!r}."
         )
     return float(setting)
-
-
-def _bounded(score: np.ndarray) -> np.ndarray:
-    return score.clip(_SCORES[0], _SCORES[-1])

@@ -7,13 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from rtif._support.messages import check_choice, check_count
-from rtif.base import (
-    BaseForest,
-    SurvivalEstimator,
-    count_threads,
-    draw_seed,
-    tree_setting,
-)
+from rtif.base import BaseForest, SurvivalEstimator, count_threads, draw_seed, tree_setting
 from rtif.censoring import event_weights, summarize_weights
 from rtif.features.leaks import refuse_leaks
 from rtif.folds import drawn_together, row_groups, same_values

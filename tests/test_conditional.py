@@ -128,7 +128,7 @@ def test_with_a_few_discrete_features_each_cell_gets_its_own_risk(seed):
 def test_blocks_of_rows_change_nothing(cohort, monkeypatch):
     X, y = cohort
     whole = ConditionalImputationForest(5, random_state=0).fit(X, y).predict(X)
-    monkeypatch.setattr("rtif.cox.design._BLOCK_CELLS", 500)
+    monkeypatch.setattr("rtif._support.blocks._BLOCK_CELLS", 500)
     assert_allclose(
         ConditionalImputationForest(5, random_state=0).fit(X, y).predict(X), whole, 1e-6
     )

@@ -5,18 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rtif._support.blocks import row_blocks
 from rtif.trees import MAX_RANK
 
 RARE = 0  # stands for all of a category's rare levels; real ones are numbered from 1
 _FEW_LEVELS, _EVENTS_A_LEVEL = 30, 3
 _MOST_FLAG_CELLS = 100_000_000  # 800 MB
-_BLOCK_CELLS = 4_000_000
-
-
-def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
-    """Divide a matrix's rows, so that no step copies more than about 30 MB, or outlasts Ctrl-C."""
-    size = _BLOCK_CELLS // max(n_columns, 1) + 1
-    return [slice(first, first + size) for first in range(0, max(n_rows, 1), size)]
 
 
 @dataclass(frozen=True)
@@ -81,6 +75,11 @@ class Design:
         centre = np.asarray(sum(block.sum(axis=0) for block in blocks) / n_rows)
         squares = sum(((block - centre) ** 2).sum(axis=0) for block in blocks)
         return cls(*parts, centre, np.sqrt(squares / n_rows))
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The feature behind each column of the matrix."""
+        return np.append(self.numbers, self.flagged)
 
     def term_names(self, names: list[Hashable], levels: Mapping[Hashable, dict[str, int]]) -> list:
         """Say what each column of the matrix is, given the features' names and levels."""

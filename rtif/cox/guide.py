@@ -8,7 +8,8 @@ from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 from scipy.special import ndtri
 
-from rtif.cox.design import Design, row_blocks
+from rtif._support.blocks import row_blocks
+from rtif.cox.design import Design
 from rtif.cox.solver import CoxFit, fit_cox
 from rtif.cox.wide import clear_columns, principal_directions
 from rtif.outcome import Outcome
@@ -102,6 +103,11 @@ class Guide:
         guide = cls(design, bends, coefficients, None if is_wide else prior.own)
         return guide, _rounded(fit.score), _rounded(fit.held_out_score(groups))
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether the features are so many that its score remembers its own training rows."""
+        return self.penalty is None
+
     def matrix(self, columns: np.ndarray) -> np.ndarray:
         """Give the lines, flags and bends, with one row a person."""
         Z = np.empty((columns.shape[1], len(self.coefficients)))
@@ -115,7 +121,7 @@ class Guide:
 
     def interest(self, n_features: int) -> np.ndarray:
         """Give the size of each feature's straight effect; and last infinity, for the score."""
-        owners = np.append(self.design.numbers, self.design.flagged)
+        owners = self.design.owners
         sizes = np.bincount(owners, np.abs(self.coefficients[: len(owners)]), n_features)
         return np.append(sizes, np.inf).round(7)
 

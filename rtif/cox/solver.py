@@ -7,10 +7,11 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky
 from scipy.sparse import csr_array
 
+from rtif._support.blocks import row_blocks
 from rtif.censoring import RiskSets
-from rtif.cox.design import row_blocks
 from rtif.outcome import Outcome
 
+LARGEST_SCORE = 16
 _MAX_STEPS, _ROWS_AT_ONCE = 200, 1024
 _LONGEST_STEP = 5.0  # in anyone's log hazard ratio
 _NEARLY_ALL = 1 - 1e-12  # keeps H finite when the last person at risk has the event
@@ -122,6 +123,11 @@ class PartialLikelihood(RiskSets):
 
     def _by_time(self, by_event: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_event, self._first)
+
+
+def as_ratios(score: np.ndarray) -> np.ndarray:
+    """Give the hazard ratios of these log hazard ratios, within bounds that cannot overflow."""
+    return np.exp(score.clip(-LARGEST_SCORE, LARGEST_SCORE))
 
 
 def weighted_squares(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:

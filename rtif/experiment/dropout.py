@@ -1,12 +1,10 @@
 """Whether the features predict who is censored, and the weights to use if they do."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from rtif.censoring import censoring_curve, who_is_censored
+from rtif.censoring import censoring_curve, who_leaves_early
 from rtif.cox.guide import Guide
-from rtif.cox.solver import PartialLikelihood
+from rtif.cox.solver import PartialLikelihood, as_ratios
 from rtif.folds import row_groups
 from rtif.metrics.concordance import pairs_of
 from rtif.metrics.weighting import Weighting
@@ -24,7 +22,7 @@ def who_leaves(
 
     The C is NaN if few people are censored before the study's close.
     """
-    leaving = _leaving_early(outcome)
+    leaving = who_leaves_early(outcome)
     n_censored = leaving.event.sum()
     if n_censored < max(0.1 * len(outcome), _FEWEST_CENSORED):
         return np.nan, None
@@ -41,14 +39,8 @@ def model_censoring(
     c, score = who_leaves(columns, is_category, outcome)
     if score is None:
         return c, None
-    leaving, ratios = _leaving_early(outcome), np.exp(score.clip(-16, 16))
+    leaving, ratios = who_leaves_early(outcome), as_ratios(score)
     sets, G = PartialLikelihood(leaving), censoring_curve(outcome)
     steps = np.zeros(len(G.times) + 1)
     steps[G.times.searchsorted(sets.times) + 1] = sets.hazard_steps(ratios[None], leaving.cause)[0]
     return c, Weighting(G, ratios, steps.cumsum())
-
-
-def _leaving_early(outcome: Outcome) -> Outcome:
-    leaving = who_is_censored(outcome)
-    # All who remain at the close leave together, whatever their features.
-    return replace(leaving, event=leaving.event & (outcome.time < outcome.time.max()))

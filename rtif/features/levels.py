@@ -52,11 +52,13 @@ def has_leading_zero(values: pd.Series) -> np.ndarray:
     return np.array([isinstance(value, str) and bool(matches(value)) for value in values], bool)
 
 
+def as_text(value: object) -> str:
+    """Write a value so that 2, 2.0 and "2" are one: a gap turns integers into floats."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
 def _name(value: object) -> str:
-    """Name a level so that 2, 2.0 and "2" are one: a gap turns integers into floats."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value).strip()
+    return as_text(value).strip()
 
 
 def _evenly_spaced(name: str) -> str:

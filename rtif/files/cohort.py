@@ -11,6 +11,7 @@ import pandas as pd
 from rtif._support.messages import check_choice, listing
 from rtif._support.storage import SYNTHETIC_MARK
 from rtif.features.encoding import FeatureEncoding, is_blank
+from rtif.features.levels import as_text
 from rtif.files.clock import DAYS_IN, ORDERS
 from rtif.files.codes import Codes, blank_codes, in_words
 from rtif.files.columns import learn_features
@@ -25,7 +26,6 @@ from rtif.files.outcomes import (
     read_times,
     rows_with_outcome,
 )
-from rtif.files.spelling import as_text
 from rtif.files.table import Table, find_column, plain_name
 from rtif.outcome import COLUMNS
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from rtif._support.messages import cells_where, listing
 from rtif.features.encoding import FeatureEncoding, UnusableColumnError
-from rtif.features.levels import find_levels, has_leading_zero
+from rtif.features.levels import as_text, find_levels, has_leading_zero
 from rtif.files.codes import TRUTHS
 from rtif.files.columns import gap_options
 from rtif.files.faults import Faults
-from rtif.files.spelling import LABEL_MARK, as_text, with_label
+from rtif.files.spelling import LABEL_MARK, with_label
 from rtif.files.table import Table, plain_name
 from rtif.files.units import read_amounts
 from rtif.outcome import as_floats

@@ -5,16 +5,11 @@ import re
 import pandas as pd
 
 from rtif._support.messages import listing
-from rtif.features.levels import find_levels, has_leading_zero
+from rtif.features.levels import as_text, find_levels, has_leading_zero
 from rtif.files.table import Table, distinct_cells
 
 _WHOLE = re.compile(r"-?(0|[1-9]\d{0,14})([.,]0)?")
 LABEL_MARK = " = "
-
-
-def as_text(cell: object) -> str:
-    """Write a cell, with no point in a whole number."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
 def with_label(code: object, labels: dict) -> str:

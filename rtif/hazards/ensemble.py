@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from rtif._support.blocks import row_blocks
 from rtif._support.messages import check_choice, check_count
 from rtif.base import count_threads, draw_seed
-from rtif.cox.design import row_blocks
 from rtif.cox.guide import Guide
-from rtif.cox.solver import PartialLikelihood
+from rtif.cox.solver import PartialLikelihood, as_ratios
 from rtif.curves import RiskEstimator, Timeline, choose_horizon
 from rtif.folds import row_groups
 from rtif.hazards.periods import Counts, Periods, period_ends
@@ -116,7 +116,7 @@ class HazardEnsemble(RiskEstimator):
                 columns, outcome.of_cause(number), periods.counts(number), groups
             )
             self.causes_.append(cause)
-            ratios.append(_as_ratios(log_ratios[periods.is_at_risk]))
+            ratios.append(as_ratios(log_ratios[periods.is_at_risk]))
         likelihood = PartialLikelihood(periods.outcome.of_any_cause())
         steps = likelihood.hazard_steps(np.array(ratios), periods.outcome.cause)
         self.baseline_ = np.insert(steps.cumsum(axis=1), 0, 0, axis=1)
@@ -158,8 +158,7 @@ class HazardEnsemble(RiskEstimator):
         guide, score, held_out = Guide.fit(columns, is_category, outcome, groups)
         likelihood = PartialLikelihood(outcome)
         gain = likelihood.log_likelihood(held_out) - likelihood.log_likelihood(0 * held_out)
-        # On a wide table the guide's score remembers its own rows, and nothing may be built on it.
-        is_wide = guide.penalty is None
+        is_wide = guide.is_wide  # then nothing may be built on its score
         both = np.vstack([columns, score * (not is_wide)])
         is_category = np.append(is_category, False)
 
@@ -200,7 +199,7 @@ class HazardEnsemble(RiskEstimator):
     def _profiles(self, columns: np.ndarray) -> np.ndarray:
         """Give the hazard ratios, in the shape (people, causes, periods)."""
         how = len(self.period_ends_), count_threads(self.n_jobs)
-        # The causes' guides differ only in how many levels have a flag, so most share a matrix.
+        # A commoner cause only gives more levels a flag, so guides of one width have one matrix.
         guides = {len(cause.change): cause.guide for cause in self.causes_}
         blocks = []
         for rows in row_blocks(columns.shape[1], max(len(columns), *guides)):
@@ -208,7 +207,7 @@ class HazardEnsemble(RiskEstimator):
             Z = {width: guide.matrix(block) for width, guide in guides.items()}
             by_cause = [each.log_ratios(block, Z[len(each.change)], *how) for each in self.causes_]
             blocks.append(np.stack(by_cause, axis=1))
-        return _as_ratios(np.concatenate(blocks))
+        return as_ratios(np.concatenate(blocks))
 
     def _cumulative_hazards(self, profiles: np.ndarray, times: np.ndarray) -> np.ndarray:
         def baseline(at: np.ndarray) -> np.ndarray:
@@ -220,7 +219,3 @@ class HazardEnsemble(RiskEstimator):
         period = self.period_ends_.searchsorted(times)
         hazards = profiles.take(period, axis=2) * (baseline(times) - starts.take(period, axis=1))
         return hazards + finished.take(period, axis=2)
-
-
-def _as_ratios(log_ratios: np.ndarray) -> np.ndarray:
-    return np.exp(log_ratios.clip(-16, 16))

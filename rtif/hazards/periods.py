@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rtif.cox.solver import PartialLikelihood
+from rtif.cox.solver import PartialLikelihood, as_ratios
 from rtif.outcome import Outcome
 
 _MOST_PERIODS, _EVENTS_A_PERIOD = 12, 15
@@ -55,7 +55,7 @@ class Counts:
     def expected(self, log_ratios: np.ndarray) -> np.ndarray:
         """Give the expected events, under the baseline that suits these log hazard ratios."""
         scores = np.broadcast_to(log_ratios, self._is_at_risk.shape)[self._is_at_risk]
-        return self._as_table(self._likelihood.expected_events(np.exp(scores.clip(-16, 16))))
+        return self._as_table(self._likelihood.expected_events(as_ratios(scores)))
 
     def _as_table(self, values: np.ndarray) -> np.ndarray:
         table = np.zeros(self._is_at_risk.shape)

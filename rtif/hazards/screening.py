@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from rtif.cox.design import row_blocks
+from rtif._support.blocks import row_blocks
 from rtif.hazards.terms import N_BINS, Factor, Term
 
 _MOST_SIDES, _N_SEEDS, _MOST_DRIFTS = 4, 3, 12

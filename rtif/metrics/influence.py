@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtif.censoring import RiskSets, product_limit, who_is_censored
+from rtif.censoring import RiskSets, product_limit, who_leaves_early
 from rtif.metrics.weighting import Weighting
 from rtif.outcome import Outcome
 
@@ -45,10 +45,8 @@ class AtHorizon:
         self.unknown = Estimate(np.nan, np.zeros(len(people)))
         self._sets = RiskSets(people.of_any_cause(), np.unique(people.time[self.shares > 0]))
         self._table, self._sizes = _LifeTable(self._sets), people.weights / people.weights.sum()
-        if modelled:  # those who stay to the end all leave together, which tells us nothing
-            leaving = who_is_censored(people)
-            is_early = leaving.event & (people.time < people.time.max())
-            self._leaving = RiskSets(replace(leaving, event=is_early))
+        if modelled:
+            self._leaving = RiskSets(who_leaves_early(people))
 
     def mean(self, values: np.ndarray) -> Estimate:
         """Average something that is known only for those whose state is."""

@@ -23,7 +23,8 @@ from rtif.landmarks import one_row_each
 from rtif.outcome import Outcome, check_outcome
 from rtif.prediction.eligibility import usual_given
 from rtif.prediction.explaining import explain
-from rtif.prediction.validation import Validation, validate_risks
+from rtif.prediction.judging import Validation
+from rtif.prediction.validation import validate_risks
 
 _FEWEST_EVENTS, _LARGE, _MOST_TERMS, _MOST_EXPLAINED = 10, 20_000, 200, 100
 _SAMPLE, _MOST_SHAPES, _STRONG = 300, 6, 0.2  # strong beside the strongest

@@ -9,9 +9,7 @@ from rtif.experiment.assessment import usual_start
 from rtif.experiment.dropout import who_leaves
 from rtif.landmarks import one_row_each
 from rtif.metrics.influence import up_to
-from rtif.outcome import (
-    Outcome,
-)
+from rtif.outcome import Outcome
 
 
 def late_entrants(outcome: Outcome) -> Outcome | None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rtif.cox.design import row_blocks
+from rtif._support.blocks import row_blocks
 from rtif.curves import RiskEstimator
 from rtif.experiment.inspection import final_step
 from rtif.features import as_table

@@ -15,11 +15,7 @@ from rtif.metrics.influence import AtHorizon
 from rtif.metrics.intervals import FEWEST_PEOPLE, SCORES, Scorer, cloglog
 from rtif.metrics.risks import check_thresholds
 from rtif.metrics.weighting import Weighting
-from rtif.outcome import (
-    Outcome,
-    check_numbers,
-    check_same_rows,
-)
+from rtif.outcome import Outcome, check_numbers, check_same_rows
 from rtif.prediction.eligibility import refuse_unscorable, who_is_judged
 
 _ENOUGH_EVENTS, _ENOUGH_CLUSTERS = 100, 30

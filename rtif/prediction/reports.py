@@ -11,7 +11,7 @@ from rtif.comparison.report import cohort_section, columns_section
 from rtif.files import CohortFile
 from rtif.outcome import check_outcome
 from rtif.prediction.development import Development, Sufficiency
-from rtif.prediction.validation import Validation
+from rtif.prediction.judging import Validation
 from rtif.report import Section, about_the_outcome, chart, render, selection_section, with_intervals
 
 _SCORES = {

@@ -66,7 +66,7 @@ def model_bytes(model: Any) -> bytes:
     """Give the file's contents, which are the same whenever the model is."""
     if _name_of(model) not in _MODELS:
         raise ValueError(
-            f"A {type(model).__name__} cannot be saved. These can: {listing(_MODELS)}."
+            f"A {type(model).__name__} cannot be saved. These can: {listing(_MODELS, most=9)}."
         )
     check_is_fitted(model, "encoding_")
     arrays, file = bytearray(), io.BytesIO()

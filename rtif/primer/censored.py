@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rtif._support.blocks import row_blocks
 from rtif._support.messages import listing
 from rtif.censoring import is_followed
-from rtif.cox.design import row_blocks
 from rtif.curves import choose_horizon
 from rtif.features import UnfamiliarDataWarning
 from rtif.features.leaks import refuse_outcome_in_features

@@ -55,8 +55,7 @@ class Task:
     @classmethod
     def make(cls, X: Any, target: Target, times: np.ndarray | None = None) -> "Task":
         """Use every row and feature of `X`. Rows are copies only if any `times` match too."""
-        encoding = FeatureEncoding.learn(X)
-        columns = encoding.encode(X)
+        encoding, columns = FeatureEncoding.learn_and_encode(X)
         everyone, every_feature = np.ones(columns.shape[1], np.int64), np.arange(len(columns))
         copies = find_copies(columns, target.values if times is None else times, everyone > 0)
         return cls(

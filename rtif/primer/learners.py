@@ -220,8 +220,7 @@ class BartLearner(Learner):
         """Sample the model for a number, or for two classes."""
         values, n_classes = task.target
         design = Design.learn(task.columns, task.is_category)
-        owners = np.append(design.numbers, design.flagged)
-        if not np.isin(owners, task.features).any():
+        if not (is_used := np.isin(design.owners, task.features)).any():
             raise ValueError("BART needs at least one feature that varies.")
         centre, scale = (0, 1) if n_classes else (values.mean(), values.std())
         # A gap's flag gets little of the prior, or its feature would get double.
@@ -231,7 +230,7 @@ class BartLearner(Learner):
         # Rows are masked, not removed, so that one compilation serves every fold. Their
         # outcomes go unused, but they still count toward the ten rows that a split needs.
         model = import_extra("bartz").Bart(
-            (design.matrix(task.columns) * np.isin(owners, task.features)).T.astype(np.float32),
+            (design.matrix(task.columns) * is_used).T.astype(np.float32),
             ((values - centre) / scale).astype(np.float32),
             outcome_type="binary" if n_classes else "continuous",
             missing=task.counts == 0,
@@ -245,7 +244,7 @@ class BartLearner(Learner):
             run_mcmc_kw={"inner_loop_length": 100},  # steps between chances for Ctrl-C
             seed=seed,
         )
-        return Posterior(model, design, owners, task.features, centre, scale)
+        return Posterior(model, design, task.features, centre, scale)
 
 
 class Posterior(NamedTuple):
@@ -253,7 +252,6 @@ class Posterior(NamedTuple):
 
     model: Any
     design: Design
-    owners: np.ndarray  # the feature behind each column of the design
     features: np.ndarray
     centre: float
     scale: float
@@ -273,7 +271,7 @@ class Posterior(NamedTuple):
         """Give each feature's share of the splits, averaged over the draws."""
         splits = np.asarray(self.model.varcount)
         shares = (splits / np.maximum(splits.sum(axis=1, keepdims=True), 1)).mean(axis=0)
-        return np.array([shares[self.owners == feature].sum() for feature in self.features])
+        return np.array([shares[self.design.owners == feature].sum() for feature in self.features])
 
 
 def choose_learner(model: str | Learner, progress: bool) -> Learner:

@@ -131,8 +131,9 @@ def balance(X: Any, treatment: Any, weights: Any) -> pd.DataFrame:
     as one more. Under 0.1 is the usual mark of balance.
     """
     arm, _, w = _arms_and_weights(treatment, weights, X=X)
-    encoding, in_arm, rows = FeatureEncoding.learn(X), arm == np.unique(arm)[:, None], {}
-    for name, column in zip(encoding.names, encoding.encode(X), strict=True):
+    encoding, columns = FeatureEncoding.learn_and_encode(X)
+    in_arm, rows = arm == np.unique(arm)[:, None], {}
+    for name, column in zip(encoding.names, columns, strict=True):
         gaps = np.isnan(column)
         parts = [column]
         if name in encoding.levels:

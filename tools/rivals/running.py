@@ -50,8 +50,7 @@ def remembering() -> Callable[..., tuple[np.ndarray, float]]:
 
 def as_numbers(X: pd.DataFrame) -> np.ndarray:
     """Give a flag to each level; fill each gap with the median, and flag it too."""
-    encoding = FeatureEncoding.learn(X)
-    columns = encoding.encode(X)
+    encoding, columns = FeatureEncoding.learn_and_encode(X)
     return Design.learn(columns, encoding.is_category).matrix(columns).round(9)
 
 
